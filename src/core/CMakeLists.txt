@@ -1,0 +1,2 @@
+warpstep_layer(core box.cpp)
+target_link_libraries(warpstep_core PUBLIC fmt::fmt)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/portable.hpp"
+
+/// The vocabulary of formulas that are generic over the number type, for float and double. A
+/// vector `Pack` offers the same names.
+namespace warpstep::scalar {
+
+using std::abs;
+using std::fma;
+using std::sqrt;
+
+template <class Real>
+WARPSTEP_INLINE Real select(bool condition, Real if_true, Real if_false) {
+  return condition ? if_true : if_false;
+}
+
+WARPSTEP_INLINE double reciprocal(double value) { return 1 / value; }
+WARPSTEP_INLINE double reciprocal_sqrt(double value) { return 1 / std::sqrt(value); }
+
+// On the GPU these are single instructions, good to about one unit in the last place.
+WARPSTEP_INLINE float reciprocal(float value) {
+#ifdef __CUDA_ARCH__
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+#else
+  return 1 / value;
+#endif
+}
+
+WARPSTEP_INLINE float reciprocal_sqrt(float value) {
+#ifdef __CUDA_ARCH__
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+#else
+  return 1 / std::sqrt(value);
+#endif
+}
+
+}  // namespace warpstep::scalar

@@ -1,0 +1,20 @@
+/// Lennard-Jones: u(r) = 4 epsilon ((sigma / r)^12 - (sigma / r)^6).
+struct LennardJones {
+  static constexpr std::string_view name = "lj";
+  static constexpr std::array parameters = {"epsilon", "sigma"};
+
+  /// What the inner loop needs, worked out once for each pair of types.
+  static std::array<double, 2> coefficients(double epsilon, double sigma) {
+    const double sigma6 = sigma * sigma * sigma * sigma * sigma * sigma;
+    return {48 * epsilon * sigma6 * sigma6, 24 * epsilon * sigma6};
+  }
+
+  template <class Real>
+  WARPSTEP_INLINE static PairTerm<Real> evaluate(Real r2, Real repulsion, Real attraction) {
+    const Real inverse2 = reciprocal(r2);
+    const Real inverse4 = inverse2 * inverse2;
+    const Real inverse6 = inverse4 * inverse2;
+    return {.energy = inverse6 * fma(repulsion * inverse6, Real{0.5}, -attraction) * Real{1.0 / 6},
+            .force_over_r = inverse4 * inverse4 * fma(repulsion, inverse6, -attraction)};
+  }
+};

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "core/configuration.hpp"
+#include "md/device.hpp"
+#include "md/engine.hpp"
+#include "md/model.hpp"
+#include "md/state.hpp"
+
+namespace warpstep::md {
+
+/// Totals for the system at one instant, in the user's units.
+struct Observables {
+  double potential_energy = 0;
+  double kinetic_energy = 0;
+  double virial = 0;  ///< The sum of r.f over interactions.
+  double pressure = 0;
+  double temperature = 0;
+  std::int64_t degrees_of_freedom = 0;
+  double volume = 0;
+  std::array<double, 6> pressure_tensor{};  ///< xx, yy, zz, xy, xz, yz.
+
+  bool operator==(const Observables&) const = default;
+};
+
+/// What planning needs to know of a start, without touching a device.
+Workload describe(const Configuration& start, const Stage& stage, Precision precision);
+
+/// A system on a device, taken through stages, in the user's units. `advance(a); advance(b)` equals
+/// `advance(a + b)` to the bit, under any plans, and looking changes nothing.
+class Simulation {
+ public:
+  /// `start` has a box, finite values and positive masses; absent velocities are zero and absent
+  /// masses one. Throws InputError if the box is too small for a cutoff, if two particles overlap
+  /// past summing, or if the system does not fit the device.
+  Simulation(const Configuration& start, const Stage& first_stage, Precision precision,
+             Device device);
+
+  /// Synchronises the velocities and goes on under another method or other interactions.
+  void begin_stage(const Stage& stage);
+
+  [[nodiscard]] const Workload& workload() const { return workload_; }
+  /// This stage's space of plans and first guess, with lengths in the user's units.
+  [[nodiscard]] tune::Proposal proposal() const;
+
+  /// Enqueues up to `steps` steps, and may return before they end.
+  void advance(std::int64_t steps, const tune::Plan& plan);
+  /// The cost of the oldest batch not yet collected: nothing if there is none, or if it is still
+  /// running and `wait` is false. A batch may fall short, when storage or the frame had to grow.
+  /// Throws RunError, with the step, the particle and the likely cause, if the run blew up; `state`
+  /// then gives the last good step.
+  std::optional<tune::Cost> collect(bool wait);
+  /// The step reached by the batches collected so far.
+  [[nodiscard]] std::int64_t step() const { return step_; }
+
+  // Every batch must have been collected before these.
+  Observables measure();
+  /// Wrapped positions with their images, and velocities at the same instant.
+  Configuration configuration();
+  const State& state();
+  [[nodiscard]] std::size_t memory() const { return engine_->memory(); }
+
+ private:
+  void start_stage(const Stage& stage);
+  void start_engine();
+  [[noreturn]] void report_blow_up(std::uint32_t particle);
+
+  Device device_;
+  std::vector<std::string> type_names_;
+  Stage stage_;
+  State state_;  ///< As of the last read from the engine.
+  Workload workload_;
+  std::unique_ptr<Engine> engine_;
+  tune::Plan plan_;  ///< The last that worked: looking reuses its list.
+  std::deque<tune::Plan> plans_in_flight_;
+  std::size_t abandoned_batches_ = 0;  ///< Enqueued on an engine whose frame was outgrown.
+  std::int64_t step_ = 0;
+};
+
+}  // namespace warpstep::md

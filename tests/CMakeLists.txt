@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# warpstep_test(NAME SOURCES ... LIBRARIES ...) makes the program bin/test_NAME.
+function(warpstep_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+  add_executable(test_${name} ${test_SOURCES})
+  warpstep_configure(test_${name})
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(test_${name} PRIVATE WARPSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Test code compiles twice as fast at -O1, and the time goes into the libraries anyway.
+  target_compile_options(test_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  target_link_libraries(test_${name} PRIVATE ${test_LIBRARIES} GTest::gtest_main rapidcheck)
+  gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+foreach(layer core tune io md run)
+  add_subdirectory(${layer})
+endforeach()
