@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <span>
+#include <vector>
 
 #include "core/configuration.hpp"
 #include "io/gsd_chunk.hpp"
@@ -23,12 +25,25 @@ class GsdWriter {
   /// Creates the file, or empties it.
   explicit GsdWriter(const std::filesystem::path& path, Precision precision = Precision::single);
 
-  /// `configuration` must have a box. Name `extra` chunks `warpstep/state/...`.
+  /// `configuration` must have a box. As the schema requires, particles beyond a periodic face are
+  /// wrapped, and their images count it. Name `extra` chunks `warpstep/state/...`.
   void append(const Configuration& configuration, std::span<const gsd::Chunk> extra = {});
 
  private:
+  /// Readers take a chunk that a frame lacks from the first frame.
+  struct FirstFrame {
+    std::vector<std::uint32_t> types;
+    std::vector<double> masses;
+    bool has_velocities = false;
+    bool has_images = false;
+  };
+
+  void write_box(const Box& box);
+  void write_particles(const Configuration& configuration);
+
   gsd::ContainerWriter file_;
   Precision precision_;
+  FirstFrame first_;
 };
 
 }  // namespace warpstep::io

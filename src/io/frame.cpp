@@ -1,0 +1,70 @@
+#include "io/frame.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+#include "io/text.hpp"
+#include "warpstep/error.hpp"
+
+namespace warpstep::io {
+namespace {
+
+bool is_finite(Vec3d v) { return std::isfinite(v.x) && std::isfinite(v.y) && std::isfinite(v.z); }
+
+void check_box(const Box& box, std::string_view where) {
+  if (!is_finite({box.lx, box.ly, box.lz}) || !is_finite({box.xy, box.xz, box.yz})) {
+    throw InputError(fmt::format("{}: the box is not finite.", where));
+  }
+  if (box.lx <= 0 || box.ly <= 0 || (box.lz < 0 && box.dimensions == 3)) {
+    throw InputError(fmt::format("{}: the box of {} by {} by {} has no volume. Make each positive.",
+                                 where, box.lx, box.ly, box.lz));
+  }
+}
+
+void check_type_names(const std::vector<std::string>& names, std::string_view where) {
+  std::set<std::string_view> seen;
+  for (const std::string& name : names) {
+    if (name.empty() || name.find('\0') != std::string::npos || !is_utf8(name)) {
+      throw InputError(fmt::format("{}: the type name {} is empty or is not UTF-8 text. Rename it.",
+                                   where, excerpt(name)));
+    }
+    if (!seen.insert(name).second) {
+      throw InputError(
+          fmt::format("{}: two types are named {}. Rename one.", where, excerpt(name)));
+    }
+  }
+}
+
+void check_vectors(const std::vector<Vec3d>& vectors, std::string_view quantity,
+                   std::string_view where) {
+  for (std::size_t id = 0; id < vectors.size(); ++id) {
+    if (is_finite(vectors[id])) continue;
+    throw InputError(fmt::format("{}: the {} of particle {} is not finite: ({}, {}, {}).", where,
+                                 quantity, id, vectors[id].x, vectors[id].y, vectors[id].z));
+  }
+}
+
+}  // namespace
+
+void check_frame(const Configuration& configuration, std::string_view where) {
+  if (configuration.box) check_box(*configuration.box, where);
+  check_type_names(configuration.type_names, where);
+  check_vectors(configuration.positions, "position", where);
+  check_vectors(configuration.velocities, "velocity", where);
+  for (std::size_t id = 0; id < configuration.masses.size(); ++id) {
+    const double mass = configuration.masses[id];
+    if (mass > 0 && std::isfinite(mass)) continue;
+    throw InputError(fmt::format("{}: the mass of particle {} is {}. A mass must be positive.",
+                                 where, id, mass));
+  }
+  for (std::size_t id = 0; id < configuration.types.size(); ++id) {
+    if (configuration.types[id] < configuration.type_names.size()) continue;
+    throw InputError(fmt::format("{}: particle {} has the type id {}, but only {} types are named.",
+                                 where, id, configuration.types[id],
+                                 configuration.type_names.size()));
+  }
+}
+
+}  // namespace warpstep::io

@@ -1,0 +1,231 @@
+#include "io/gsd_container.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <limits>
+#include <stdexcept>
+#include <utility>
+
+#include "io/text.hpp"
+#include "warpstep/error.hpp"
+
+namespace warpstep::io::gsd {
+namespace {
+
+constexpr std::size_t name_segment = 64;
+constexpr std::size_t max_names = std::numeric_limits<std::uint16_t>::max();
+
+/// Zero for a number that is no type.
+std::size_t size_of(Type type) {
+  constexpr std::array<std::size_t, 12> sizes = {0, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 1};
+  const auto code = static_cast<std::size_t>(type);
+  return code < sizes.size() ? sizes[code] : 0;
+}
+
+std::string_view until_null(std::string_view text) { return text.substr(0, text.find('\0')); }
+
+template <class Values>
+std::span<const std::byte> bytes_of(const Values& values) {
+  return std::as_bytes(std::span(values));
+}
+
+}  // namespace
+
+ContainerReader::ContainerReader(const std::filesystem::path& path)
+    : name_(path.string()), file_(path, std::ios::binary | std::ios::ate) {
+  if (!file_) fail(fmt::format("cannot open: {}.", std::strerror(errno)));
+  size_ = file_.tellg();
+  require_inside(0, 1, sizeof(Header), "the header");
+  header_ = read_at<Header>(0, 1).front();
+  if (!std::ranges::equal(header_.magic, magic)) fail("this is not a GSD file.");
+  if (const Version version = header_.file_version; version.major < 1 || version.major > 2) {
+    fail(fmt::format("the GSD file version is {}.{}, and only 1.0 and 2.x can be read.",
+                     version.major, version.minor));
+  }
+  read_names();
+  read_index();
+}
+
+std::string ContainerReader::schema() const {
+  return std::string(until_null({header_.schema.data(), header_.schema.size()}));
+}
+
+const Entry* ContainerReader::find(std::uint64_t frame, std::string_view name) const {
+  for (auto entry = std::ranges::lower_bound(index_, frame, {}, &Entry::frame);
+       entry != index_.end() && entry->frame == frame; ++entry) {
+    if (names_[entry->name] == name) return &*entry;
+  }
+  return nullptr;
+}
+
+void ContainerReader::fail(std::string_view message) const {
+  throw InputError(fmt::format("{}: {}", name_, message));
+}
+
+void ContainerReader::require_inside(std::uint64_t location, std::uint64_t count,
+                                     std::uint64_t width, std::string_view part) const {
+  if (location <= size_ && (width == 0 || count <= (size_ - location) / width)) return;
+  fail(fmt::format("the GSD file is truncated or damaged: {} does not fit in its {} bytes.", part,
+                   size_));
+}
+
+template <class T>
+std::vector<T> ContainerReader::read_at(std::uint64_t location, std::uint64_t count) const {
+  std::vector<T> values(count);
+  file_.seekg(static_cast<std::streamoff>(location));
+  file_.read(reinterpret_cast<char*>(values.data()), count * sizeof(T));
+  if (!file_) fail(fmt::format("cannot read {} bytes at byte {}.", count * sizeof(T), location));
+  return values;
+}
+
+void ContainerReader::read_names() {
+  require_inside(header_.names_location, header_.names_segments, name_segment, "the list of names");
+  const auto block = read_at<char>(header_.names_location, header_.names_segments * name_segment);
+  const bool padded = header_.file_version.major == 1;
+  std::string_view rest(block.data(), block.size());
+  while (!rest.empty() && rest.front() != '\0' && names_.size() < max_names) {
+    names_.emplace_back(until_null(padded ? rest.substr(0, name_segment) : rest));
+    rest.remove_prefix(std::min(rest.size(), padded ? name_segment : names_.back().size() + 1));
+  }
+}
+
+void ContainerReader::read_index() {
+  require_inside(header_.index_location, header_.index_entries, sizeof(Entry), "the index");
+  index_ = read_at<Entry>(header_.index_location, header_.index_entries);
+  index_.erase(std::ranges::find(index_, 0U, &Entry::location), index_.end());
+  for (std::size_t k = 0; k < index_.size(); ++k) {
+    const Entry& entry = index_[k];
+    if (entry.name >= names_.size() || size_of(entry.type) == 0 ||
+        entry.frame >= header_.index_entries || (k > 0 && entry.frame < index_[k - 1].frame)) {
+      fail(fmt::format("the GSD file is damaged: entry {} of its index is not valid.", k));
+    }
+    require_inside(entry.location, entry.rows, entry.columns * size_of(entry.type),
+                   fmt::format("{} of frame {}", excerpt(names_[entry.name]), entry.frame));
+  }
+}
+
+template <class T, class Stored>
+std::vector<T> ContainerReader::read_as(const Entry& entry) const {
+  const std::uint64_t count = entry.rows * entry.columns;
+  const auto refuse = [&](std::string_view problem) {
+    fail(fmt::format("{} of frame {} {}.", names_[entry.name], entry.frame, problem));
+  };
+  if constexpr (std::is_same_v<T, Stored> || (sizeof(T) == 1 && sizeof(Stored) == 1)) {
+    return read_at<T>(entry.location, count);
+  } else if constexpr (sizeof(T) == 1) {
+    refuse("should be text");
+  } else if constexpr (std::is_integral_v<T> && !std::is_integral_v<Stored>) {
+    refuse("should be whole numbers");
+  } else {
+    const auto stored = read_at<Stored>(entry.location, count);
+    if constexpr (std::is_integral_v<T>) {
+      for (const Stored value : stored) {
+        if (!std::in_range<T>(value)) refuse(fmt::format("holds {}, which is out of range", value));
+      }
+    }
+    return std::vector<T>(stored.begin(), stored.end());
+  }
+  return {};
+}
+
+template <class T>
+std::vector<T> ContainerReader::read(const Entry& entry) const {
+  // clang-format off
+  switch (entry.type) {
+    case Type::character:
+    case Type::uint8:   return read_as<T, std::uint8_t>(entry);
+    case Type::uint16:  return read_as<T, std::uint16_t>(entry);
+    case Type::uint32:  return read_as<T, std::uint32_t>(entry);
+    case Type::uint64:  return read_as<T, std::uint64_t>(entry);
+    case Type::int8:    return read_as<T, std::int8_t>(entry);
+    case Type::int16:   return read_as<T, std::int16_t>(entry);
+    case Type::int32:   return read_as<T, std::int32_t>(entry);
+    case Type::int64:   return read_as<T, std::int64_t>(entry);
+    case Type::float32: return read_as<T, float>(entry);
+    case Type::float64: return read_as<T, double>(entry);
+  }
+  // clang-format on
+  return {};  // The index was checked.
+}
+
+template std::vector<char> ContainerReader::read(const Entry&) const;
+template std::vector<std::int32_t> ContainerReader::read(const Entry&) const;
+template std::vector<std::uint32_t> ContainerReader::read(const Entry&) const;
+template std::vector<std::int64_t> ContainerReader::read(const Entry&) const;
+template std::vector<std::uint64_t> ContainerReader::read(const Entry&) const;
+template std::vector<double> ContainerReader::read(const Entry&) const;
+
+ContainerWriter::ContainerWriter(const std::filesystem::path& path, std::string_view schema,
+                                 Version schema_version)
+    : file_(path) {
+  magic.copy(header_.magic.data(), header_.magic.size());
+  schema.copy(header_.schema.data(), header_.schema.size() - 1);
+  std::ranges::copy("Warpstep " WARPSTEP_VERSION, header_.application.begin());
+  header_.schema_version = schema_version;
+  header_.file_version = {.minor = 0, .major = 2};
+
+  // Until the first frame, a block of zeros is both the empty index and the empty list of names.
+  header_.index_location = header_.names_location = sizeof(Header);
+  header_.index_entries = header_.names_segments = 1;
+  std::array<std::byte, sizeof(Header) + name_segment> start{};
+  std::memcpy(start.data(), &header_, sizeof(Header));
+  file_.append(start);
+}
+
+void ContainerWriter::write(const Chunk& chunk) {
+  const std::size_t name = std::ranges::find(names_, chunk.name) - names_.begin();
+  const std::size_t row_size = chunk.columns * size_of(chunk.type);
+  const bool repeated = std::any_of(index_.begin() + stored_entries_, index_.end(),
+                                    [&](const Entry& entry) { return entry.name == name; });
+  if (repeated || chunk.name.empty() || name == max_names || row_size == 0 ||
+      chunk.bytes.size() % row_size != 0) {
+    throw std::invalid_argument(fmt::format("GSD chunk {} is repeated or malformed", chunk.name));
+  }
+  if (name == names_.size()) names_.push_back(chunk.name);
+  index_.push_back({.frame = frames_,
+                    .rows = chunk.bytes.size() / row_size,
+                    .location = file_.append(chunk.bytes),
+                    .columns = chunk.columns,
+                    .name = static_cast<std::uint16_t>(name),
+                    .type = chunk.type,
+                    .flags = 0});
+}
+
+void ContainerWriter::end_frame() {
+  if (index_.size() == stored_entries_) throw std::invalid_argument("A GSD frame needs a chunk");
+  if (names_.size() > stored_names_) store_names();
+  store_index();
+  file_.overwrite(0, std::as_bytes(std::span(&header_, 1)));
+  ++frames_;
+}
+
+void ContainerWriter::store_names() {
+  std::string block;
+  for (const std::string& name : names_) block += name + '\0';
+  header_.names_segments = block.size() / name_segment + 1;
+  block.resize(header_.names_segments * name_segment);
+  header_.names_location = file_.append(bytes_of(block));
+  stored_names_ = names_.size();
+}
+
+void ContainerWriter::store_index() {
+  std::ranges::sort(index_.begin() + stored_entries_, index_.end(), {}, &Entry::name);
+  if (index_.size() <= index_room_) {
+    file_.overwrite(header_.index_location + stored_entries_ * sizeof(Entry),
+                    bytes_of(index_).subspan(stored_entries_ * sizeof(Entry)));
+  } else {
+    // Readers map the index into memory, so it is aligned.
+    file_.append(std::vector<std::byte>(-file_.size() % sizeof(Entry)));
+    std::vector<Entry> block = index_;
+    block.resize(2 * index_.size());
+    header_.index_location = file_.append(bytes_of(block));
+    index_room_ = block.size();
+  }
+  // The header hides the spare room, or a reader could see a frame whose entries are half written.
+  header_.index_entries = stored_entries_ = index_.size();
+}
+
+}  // namespace warpstep::io::gsd

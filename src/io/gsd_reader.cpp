@@ -1,0 +1,241 @@
+#include "io/gsd_reader.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "io/gsd_schema.hpp"
+#include "io/text.hpp"
+
+namespace warpstep::io {
+namespace {
+
+using gsd::Entry;
+
+/// One frame under the schema's rule: a chunk that it lacks comes from the first frame, or, for a
+/// chunk with a row for each particle, only if both frames have as many particles.
+class FrameReader {
+ public:
+  FrameReader(const gsd::ContainerReader& file, std::uint64_t index) : file_(file), index_(index) {}
+
+  Frame read() && {
+    if (const auto version = scalar("warpstep/version", 1); version != gsd::extension_version) {
+      fail(fmt::format("warpstep/version is {}, and this Warpstep reads {}. Use a newer one.",
+                       version, gsd::extension_version));
+    }
+    configuration_.step = scalar("configuration/step", 0);
+    read_count();
+    read_box();
+    read_type_names();
+    read_particles();
+    note_what_is_left();
+    check_frame(configuration_, where());
+    return {std::move(configuration_), std::move(warnings_)};
+  }
+
+ private:
+  [[nodiscard]] std::string where() const {
+    return fmt::format("{}: frame {}", file_.name(), index_);
+  }
+  [[noreturn]] void fail(std::string_view message) const {
+    file_.fail(fmt::format("frame {}: {}", index_, message));
+  }
+
+  [[nodiscard]] const Entry* find(std::string_view name, bool inherit = true) const {
+    const Entry* own = file_.find(index_, name);
+    return own == nullptr && inherit ? file_.find(0, name) : own;
+  }
+
+  /// Empty if there is no such chunk. `Row` is `T` or a `Vec3<T>`.
+  template <class T, class Row = T>
+  std::vector<Row> table(const Entry* entry, std::string_view name, std::uint64_t rows) const {
+    if (entry == nullptr) return {};
+    constexpr std::uint64_t columns = std::is_same_v<T, Row> ? 1 : 3;
+    if (entry->rows * entry->columns != rows * columns ||
+        (columns > 1 && entry->columns != columns)) {
+      fail(fmt::format("{} is {} by {}, and should be {} by {}.", name, entry->rows, entry->columns,
+                       rows, columns));
+    }
+    std::vector<T> values = file_.read<T>(*entry);
+    if constexpr (columns == 1) {
+      return values;
+    } else {
+      std::vector<Row> result(rows);
+      for (std::size_t k = 0; k < rows; ++k) {
+        result[k] = {values[3 * k], values[3 * k + 1], values[3 * k + 2]};
+      }
+      return result;
+    }
+  }
+
+  template <class T, class Row = T>
+  std::vector<Row> particle_table(std::string_view name) const {
+    return table<T, Row>(find(name, same_count_), name, count_);
+  }
+
+  /// The schema's scalars are all counts.
+  [[nodiscard]] std::int64_t scalar(std::string_view name, std::int64_t otherwise) const {
+    const auto values = table<std::int64_t>(find(name), name, 1);
+    if (values.empty()) return otherwise;
+    if (values[0] < 0) fail(fmt::format("{} is {}, and cannot be negative.", name, values[0]));
+    return values[0];
+  }
+
+  /// Our doubles count only beside the floats that they were written with.
+  template <class Row>
+  std::vector<Row> exact_beside(const Entry* single, gsd::RealChunk names, std::uint64_t rows) {
+    const Entry* exact = single == nullptr ? nullptr : file_.find(single->frame, names.exact);
+    if (exact != nullptr && exact->rows != rows) {
+      note_disagreement(names);
+      return {};
+    }
+    return table<double, Row>(exact, names.exact, rows);
+  }
+
+  void note_disagreement(gsd::RealChunk names) {
+    warnings_.push_back(
+        fmt::format("{}: {} was changed after Warpstep wrote it, so {} is not used.", where(),
+                    names.single, names.exact));
+  }
+
+  /// The doubles if `narrow` turns them into the schema's values, and otherwise the schema's.
+  template <class Row, class Narrow>
+  std::vector<Row> real_table(gsd::RealChunk names, Narrow narrow) {
+    auto single = particle_table<double, Row>(names.single);
+    auto exact = exact_beside<Row>(find(names.single, same_count_), names, count_);
+    if (exact.empty()) return single;
+    if (std::ranges::equal(narrow(exact), single, {}, [](auto value) { return widen(value); })) {
+      return exact;
+    }
+    note_disagreement(names);
+    return single;
+  }
+
+  static double widen(float value) { return value; }
+  static Vec3d widen(Vec3<float> vector) { return vec_cast<double>(vector); }
+
+  void read_count() {
+    const std::int64_t count = scalar("particles/N", 0);
+    if (count > max_particles) {
+      fail(fmt::format("{} particles are more than the limit of {}.", count, max_particles));
+    }
+    count_ = count;
+    same_count_ = count == FrameReader(file_, 0).scalar("particles/N", 0);
+    // Particles that all sit at the origin need no chunk, so nothing else bounds the memory.
+    if (count_ > file_.size()) {
+      fail(fmt::format("particles/N is {}, but the file is too small to hold their positions.",
+                       count_));
+    }
+  }
+
+  void read_box() {
+    const Entry* entry = find(gsd::box_chunk.single);
+    std::array<double, 6> values = {1, 1, 1, 0, 0, 0};
+    std::ranges::copy(table<double>(entry, gsd::box_chunk.single, 6), values.begin());
+    Box box = gsd::from_tilt_factors(values);
+
+    const std::int64_t dimensions = scalar("configuration/dimensions", box.lz == 0 ? 2 : 3);
+    if (dimensions != 2 && dimensions != 3) {
+      fail(fmt::format("configuration/dimensions is {}, and should be 2 or 3.", dimensions));
+    }
+    box.dimensions = static_cast<int>(dimensions);
+    constexpr std::string_view periodic = "warpstep/periodic";
+    std::ranges::copy(table<std::uint32_t>(find(periodic), periodic, 3), box.periodic.begin());
+    configuration_.box = box;
+
+    const auto exact = exact_beside<double>(entry, gsd::box_chunk, 6);
+    if (exact.empty()) return;
+    box = {exact[0], exact[1], exact[2],     exact[3],
+           exact[4], exact[5], box.periodic, box.dimensions};
+    if (std::ranges::equal(gsd::narrow(box), values)) {
+      configuration_.box = box;
+    } else {
+      note_disagreement(gsd::box_chunk);
+    }
+  }
+
+  void read_type_names() {
+    const Entry* entry = find("particles/types");
+    if (entry == nullptr) {
+      configuration_.type_names = {"A"};
+      return;
+    }
+    if (entry->rows > max_types) {
+      fail(fmt::format("{} types are more than the limit of {}.", entry->rows, max_types));
+    }
+    const std::vector<char> letters = file_.read<char>(*entry);
+    for (std::size_t type = 0; type < entry->rows; ++type) {
+      const std::string_view row(letters.data() + type * entry->columns, entry->columns);
+      configuration_.type_names.emplace_back(row.substr(0, row.find('\0')));
+    }
+  }
+
+  void read_particles() {
+    const auto narrow_all = [](const auto& values) { return gsd::narrow_all(values); };
+    const auto narrow_inside = [&](const std::vector<Vec3d>& positions) {
+      return gsd::narrow_inside(positions, *configuration_.box);
+    };
+    configuration_.positions = real_table<Vec3d>(gsd::position_chunk, narrow_inside);
+    configuration_.positions.resize(count_);
+    configuration_.velocities = real_table<Vec3d>(gsd::velocity_chunk, narrow_all);
+    configuration_.masses = real_table<double>(gsd::mass_chunk, narrow_all);
+    configuration_.images = particle_table<std::int32_t, Vec3i>("particles/image");
+    configuration_.types = particle_table<std::uint32_t>("particles/typeid");
+    configuration_.types.resize(count_);
+  }
+
+  /// Whether any row of a chunk differs from `usual`.
+  [[nodiscard]] bool is_set(std::string_view name, const std::vector<double>& usual) const {
+    const Entry* entry = find(name, same_count_);
+    if (entry == nullptr) return false;
+    const std::vector<double> values = file_.read<double>(*entry);
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (values[k] != usual[k % usual.size()]) return true;
+    }
+    return false;
+  }
+
+  void note_what_is_left() {
+    std::vector<std::string> left;
+    for (const char* group :
+         {"bonds", "angles", "dihedrals", "impropers", "constraints", "pairs"}) {
+      const std::int64_t count = scalar(fmt::format("{}/N", group), 0);
+      if (count > 0) left.push_back(fmt::format("{} {}", count, group));
+    }
+    if (is_set("particles/charge", {0})) left.emplace_back("charges");
+    if (is_set("particles/diameter", {1})) left.emplace_back("diameters");
+    if (is_set("particles/body", {-1})) left.emplace_back("rigid bodies");
+    if (is_set("particles/orientation", {1, 0, 0, 0})) left.emplace_back("orientations");
+    if (is_set("particles/moment_inertia", {0})) left.emplace_back("moments of inertia");
+    if (is_set("particles/angmom", {0})) left.emplace_back("angular momenta");
+    if (left.empty()) return;
+    warnings_.push_back(fmt::format("{}: these are in the file but are not used: {}.", file_.name(),
+                                    fmt::join(left, ", ")));
+  }
+
+  const gsd::ContainerReader& file_;
+  std::uint64_t index_;
+  std::uint64_t count_ = 0;
+  bool same_count_ = true;
+  Configuration configuration_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+Frame read_gsd_frame(const gsd::ContainerReader& file, std::uint64_t index) {
+  // Version 2 of the schema differs only in allowing doubles.
+  const gsd::Version version = file.schema_version();
+  if (file.schema() != "hoomd" || version.major < 1 || version.major > 2) {
+    file.fail(fmt::format("the schema is {} {}.{}, and only \"hoomd\" 1.x and 2.x can be read.",
+                          excerpt(file.schema()), version.major, version.minor));
+  }
+  if (index >= file.frames()) {
+    file.fail(fmt::format("there is no frame {}: the file has {}.", index, file.frames()));
+  }
+  return FrameReader(file, index).read();
+}
+
+}  // namespace warpstep::io

@@ -1,0 +1,75 @@
+#include "io/line_reader.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "io/text.hpp"
+#include "warpstep/error.hpp"
+
+namespace warpstep::io {
+
+LineReader::LineReader(const std::filesystem::path& path)
+    : name_(path.string()), file_(gzopen(name_.c_str(), "rb"), gzclose) {
+  if (!file_) throw InputError(fmt::format("{}: cannot open: {}.", name_, std::strerror(errno)));
+  refill();
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (ahead().starts_with(byte_order_mark)) begin_ = byte_order_mark.size();
+}
+
+std::optional<std::string_view> LineReader::next() {
+  const auto is_line_end = [](char letter) { return letter == '\n' || letter == '\r'; };
+  std::size_t length = 0;
+  // One byte past the line's end must be in view, to tell CRLF from CR.
+  do {
+    const std::string_view text = ahead();
+    length = std::find_if(text.begin() + length, text.end(), is_line_end) - text.begin();
+    if (length > max_line_length) {
+      ++number_;
+      fail("the line is longer than the limit of 1 MiB. Is this a text file?");
+    }
+  } while (length + 1 >= ahead().size() && refill());
+
+  const std::string_view text = ahead();
+  if (text.empty()) return std::nullopt;
+  begin_ += std::min(text.size(), length + (text.substr(length).starts_with("\r\n") ? 2 : 1));
+  ++number_;
+  return text.substr(0, length);
+}
+
+std::optional<std::string_view> LineReader::next_filled() {
+  auto line = next();
+  while (line && line->find_first_not_of(blanks) == std::string_view::npos) line = next();
+  return line;
+}
+
+bool LineReader::compressed() const { return gzdirect(file_.get()) == 0; }
+
+std::string LineReader::located(std::string_view message) const {
+  return fmt::format("{}:{}: {}", name_, number_, message);
+}
+
+void LineReader::fail(std::string_view message) const { throw InputError(located(message)); }
+
+bool LineReader::refill() {
+  constexpr unsigned block = 1 << 16;
+  buffer_.erase(0, begin_);
+  begin_ = 0;
+  const std::size_t kept = buffer_.size();
+  buffer_.resize(kept + block);
+  const int count = gzread(file_.get(), buffer_.data() + kept, block);
+
+  int status = Z_OK;
+  const char* cause = gzerror(file_.get(), &status);  // Begins with the file's name.
+  if (status == Z_ERRNO) throw InputError(fmt::format("{}.", cause));
+  if (status != Z_OK) {
+    throw InputError(fmt::format("{}: the gzip data is cut short or damaged.", cause));
+  }
+  buffer_.resize(kept + count);
+  return count > 0;
+}
+
+}  // namespace warpstep::io

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpstep::io {
+
+inline constexpr std::string_view blanks = " \t";
+
+/// Replaces the contents of `words`, which a caller keeps from line to line to spare allocations.
+void split(std::string_view text, std::vector<std::string_view>& words);
+[[nodiscard]] std::vector<std::string_view> split(std::string_view text,
+                                                  std::string_view separators);
+
+/// A finite number as C or Fortran prints it, or nothing.
+[[nodiscard]] std::optional<double> parse_real(std::string_view word);
+/// A whole number, which may be spelled as a real one (3.0, 1e3), or nothing.
+[[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view word);
+
+[[nodiscard]] std::string lower_case(std::string_view text);
+[[nodiscard]] bool is_utf8(const std::string& text);
+/// The start of `text` in quotes, with unprintable characters escaped, for a message.
+[[nodiscard]] std::string excerpt(std::string_view text);
+
+}  // namespace warpstep::io
