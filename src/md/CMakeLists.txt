@@ -1,0 +1,9 @@
+warpstep_layer(md
+  conversion.cpp diagnosis.cpp frame.cpp pair_table.cpp potentials.cpp simulation.cpp skin.cpp
+  state.cpp workload.cpp)
+target_link_libraries(warpstep_md
+  PUBLIC warpstep::core warpstep::tune
+  PRIVATE warpstep::gpu hwy::hwy OpenMP::OpenMP_CXX)
+
+add_subdirectory(cpu)
+add_subdirectory(cuda)

@@ -35,6 +35,7 @@ struct Totals {
 
 struct Measurement {
   Totals totals{};
+  int force_exponent = 0;  ///< The present one, which `energy_quantum` follows.
   /// The smallest id with a term past summing; the totals then mean nothing.
   std::uint32_t overlapping = no_particle;
 };

@@ -6,6 +6,8 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "core/configuration.hpp"
 #include "md/device.hpp"
@@ -67,9 +69,8 @@ class Simulation {
   [[nodiscard]] std::size_t memory() const { return engine_->memory(); }
 
  private:
-  void start_stage(const Stage& stage);
   void start_engine();
-  [[noreturn]] void report_blow_up(std::uint32_t particle);
+  void refit();
 
   Device device_;
   std::vector<std::string> type_names_;

@@ -6,6 +6,12 @@
 /// `Pack` of either.
 namespace warpstep::md {
 
+/// A potential's own length and energy, from which internal units are chosen.
+struct Scales {
+  double length;
+  double energy;
+};
+
 template <class Real>
 struct PairTerm {
   Real energy;

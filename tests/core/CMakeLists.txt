@@ -1,0 +1,1 @@
+warpstep_test(core SOURCES core_test.cpp LIBRARIES warpstep::core)

@@ -1,0 +1,3 @@
+warpstep_test(md
+  SOURCES dynamics_test.cpp forces_test.cpp on_device.cpp reference.cpp same_bits_test.cpp systems.cpp
+  LIBRARIES warpstep::md warpstep::gpu warpstep::io GTest::gmock)

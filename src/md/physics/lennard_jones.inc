@@ -3,6 +3,10 @@ struct LennardJones {
   static constexpr std::string_view name = "lj";
   static constexpr std::array parameters = {"epsilon", "sigma"};
 
+  static Scales scales(double epsilon, double sigma) {
+    return {.length = sigma, .energy = epsilon};
+  }
+
   /// What the inner loop needs, worked out once for each pair of types.
   static std::array<double, 2> coefficients(double epsilon, double sigma) {
     const double sigma6 = sigma * sigma * sigma * sigma * sigma * sigma;

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <span>
+#include <vector>
+
+#include "gpu/runtime.hpp"
+
+namespace warpstep::gpu {
+
+/// An array on the card, zeroed in stream order when it is allocated.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Stream& stream, std::size_t size) { reserve(stream, size); }
+  Buffer(Stream& stream, const std::vector<T>& values) : Buffer(stream, values.size()) {
+    upload(stream, values);
+  }
+
+  /// Never shrinks. Growing discards the contents, and waits for the kernels that use them.
+  void reserve(Stream& stream, std::size_t size) {
+    if (size <= size_) return;
+    if (data_) stream.wait();
+    data_.reset();
+    size_ = 0;
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, size * sizeof(T)), "allocating memory");
+    data_.reset(static_cast<T*>(memory));
+    size_ = size;
+    zero(stream);
+  }
+
+  void zero(Stream& stream) {
+    check(cudaMemsetAsync(data(), 0, bytes(), stream.get()), "clearing memory");
+  }
+
+  /// `values` is ordinary host memory, which CUDA has copied by the time that this returns.
+  void upload(Stream& stream, std::span<const T> values) {
+    if (values.empty()) return;
+    check(cudaMemcpyAsync(data(), values.data(), values.size_bytes(), cudaMemcpyHostToDevice,
+                          stream.get()),
+          "receiving data");
+  }
+
+  [[nodiscard]] std::vector<T> download(Stream& stream, std::size_t count) const {
+    std::vector<T> values(count);
+    if (count == 0) return values;
+    check(cudaMemcpyAsync(values.data(), data(), count * sizeof(T), cudaMemcpyDeviceToHost,
+                          stream.get()),
+          "returning data");
+    stream.wait();
+    return values;
+  }
+
+  [[nodiscard]] T* data() const { return data_.get(); }
+  [[nodiscard]] std::size_t bytes() const { return size_ * sizeof(T); }
+
+ private:
+  Owned<T*, cudaFree> data_;
+  std::size_t size_ = 0;
+};
+
+/// One value in host memory that a kernel writes directly, which spares the stream a copy.
+template <class T>
+class Mailbox {
+ public:
+  Mailbox() {
+    void* memory = nullptr;
+    check(cudaHostAlloc(&memory, sizeof(T), cudaHostAllocMapped), "pinning host memory");
+    value_.reset(new (memory) T{});
+  }
+
+  /// The same on the host and on the card, under unified addressing.
+  [[nodiscard]] T* address() const { return value_.get(); }
+
+ private:
+  Owned<T*, cudaFreeHost> value_;
+};
+
+}  // namespace warpstep::gpu

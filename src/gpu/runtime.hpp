@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+#include "warpstep/error.hpp"
+
+/// Owners for CUDA's streams, events and graphs. They belong to the card that is current.
+namespace warpstep::gpu {
+
+class OutOfMemory : public RunError {
+ public:
+  using RunError::RunError;
+};
+
+/// Throws OutOfMemory or RunError, saying what was being done, unless the status is success.
+void check(cudaError_t status, std::string_view doing);
+
+void use_card(int index);
+
+template <auto destroy>
+struct Destroy {
+  void operator()(auto* handle) const { destroy(handle); }
+};
+
+template <class Handle, auto destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<destroy>>;
+
+/// A kernel and the shape to launch it in.
+struct Launch {
+  const void* kernel = nullptr;
+  unsigned blocks = 0;
+  unsigned threads = 0;
+  bool cooperative = false;  ///< All blocks are resident at once, so they may meet at barriers.
+};
+
+/// How many blocks of a kernel the card holds at once.
+unsigned resident_blocks(const void* kernel, unsigned threads);
+
+class Stream {
+ public:
+  Stream();
+
+  /// The arguments must have exactly the types of the kernel's parameters.
+  template <class... Arguments>
+  void launch(const Launch& shape, Arguments... arguments) {
+    void* addresses[] = {&arguments...};  // NOLINT(*-avoid-c-arrays): CUDA's calling convention.
+    enqueue(shape, addresses);
+  }
+
+  void wait();
+  [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
+
+ private:
+  void enqueue(const Launch& shape, void** arguments);
+
+  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+};
+
+class Event {
+ public:
+  Event();
+
+  void record(Stream& stream);
+  [[nodiscard]] bool reached() const;
+  void wait() const;
+  [[nodiscard]] double seconds_since(const Event& earlier) const;
+
+ private:
+  Owned<cudaEvent_t, cudaEventDestroy> event_;
+};
+
+/// Launches recorded once and replayed. It may be destroyed while a replay still runs.
+class Graph {
+ public:
+  /// Records, without running it, what `enqueue` puts on the stream.
+  Graph(Stream& stream, const std::function<void()>& enqueue);
+
+  void replay(Stream& stream);
+
+ private:
+  Owned<cudaGraphExec_t, cudaGraphExecDestroy> graph_;
+};
+
+}  // namespace warpstep::gpu

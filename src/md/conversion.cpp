@@ -1,0 +1,149 @@
+#include "md/conversion.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "md/frame.hpp"
+#include "md/potentials.hpp"
+#include "warpstep/error.hpp"
+
+namespace warpstep::md {
+namespace {
+
+/// The geometric middle of a range of positive numbers: no member is further from it than need be.
+class Middle {
+ public:
+  void include(double value) {
+    if (!(value > 0)) return;
+    low_ = std::min(low_, value);
+    high_ = std::max(high_, value);
+  }
+  [[nodiscard]] double value_or(double none) const {
+    return high_ > 0 ? std::sqrt(low_) * std::sqrt(high_) : none;
+  }
+
+ private:
+  double low_ = std::numeric_limits<double>::infinity();
+  double high_ = 0;
+};
+
+double nearest_power_of_two(double value) { return std::exp2(std::round(std::log2(value))); }
+
+Units choose_units(const Configuration& start, const Box& box, const Stage& stage) {
+  Middle length, energy, mass;
+  for (const PairInteraction& pair : stage.pairs) {
+    if (const auto scales = scales_of(pair)) {
+      length.include(scales->length);
+      energy.include(scales->energy);
+    }
+  }
+  for (const double each : start.masses) mass.include(each);
+
+  // With no interaction, the spacing and the step are the only scales there are.
+  const double volume_each = box.volume() / std::max(1.0, static_cast<double>(start.size()));
+  Units units;
+  units.length = nearest_power_of_two(length.value_or(std::pow(volume_each, 1.0 / box.dimensions)));
+  units.mass = nearest_power_of_two(mass.value_or(1));
+  const double energy_scale = energy.value_or(0);
+  units.time = nearest_power_of_two(
+      energy_scale > 0 ? units.length * std::sqrt(units.mass / energy_scale) : 256 * stage.dt);
+  return units;
+}
+
+Vec3d unwrap_open_axes(const Box& box, Vec3d position, Vec3i image) {
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    if (!box.periodic[axis]) position = position + image[axis] * box.edge(axis);
+  }
+  return position;
+}
+
+void place(State& state, std::size_t id, Vec3d position, Vec3i image) {
+  const int bits = state.precision == Precision::mixed ? 32 : 64;
+  const Vec3d fractions = state.frame.to_fractions(position - state.frame_centre);
+  for (int axis = 0; axis < state.frame.dimensions; ++axis) {
+    double boxes = std::rint(fractions[axis]);
+    double fraction = std::ldexp(std::rint(std::ldexp(fractions[axis] - boxes, bits)), -bits);
+    if (fraction == 0.5) {
+      fraction = -0.5;
+      boxes += 1;
+    }
+    if (state.frame.periodic[axis]) boxes += image[axis];
+    if (!(std::abs(boxes) < 0x1p30)) {
+      throw InputError(fmt::format(
+          "Particle {} is {:.3g} boxes away along {}, past the limit of 2^30. Check the units of "
+          "the positions and of the box.",
+          id, boxes, "xyz"[axis]));
+    }
+    state.coordinates[id][axis] = static_cast<std::int64_t>(fraction * 0x1p64);
+    state.images[id][axis] = static_cast<std::int32_t>(boxes);
+  }
+}
+
+}  // namespace
+
+State to_state(const Configuration& start, const Stage& stage, Precision precision) {
+  if (!start.box) throw InputError("Molecular dynamics needs a box.");
+  const std::size_t count = start.size();
+  State state;
+  state.units = choose_units(start, *start.box, stage);
+  state.precision = precision;
+  state.box = start.box->scaled(1 / state.units.length);
+  state.step = state.stage_start = start.step;
+  State::for_each_field(state, [count](auto /*name*/, auto& field) { field.resize(count); });
+
+  const auto image_of = [&](std::size_t id) {
+    return start.images.empty() ? Vec3i{} : start.images[id];
+  };
+  std::vector<Vec3d> positions(count);
+  for (std::size_t id = 0; id < count; ++id) {
+    const Vec3d position = 1 / state.units.length * start.positions[id];
+    positions[id] = unwrap_open_axes(state.box, position, image_of(id));
+    state.types[id] = start.types[id];
+    state.masses[id] = (start.masses.empty() ? 1.0 : start.masses[id]) / state.units.mass;
+    if (start.velocities.empty()) continue;
+    state.velocities[id] = 1 / state.units.velocity() * start.velocities[id];
+    if (!(state.masses[id] * dot(state.velocities[id], state.velocities[id]) < 0x1p100)) {
+      throw InputError(fmt::format(
+          "Particle {} has over 1e30 times the kinetic energy that suits its interactions. Check "
+          "the units of the velocities, masses and temperature.",
+          id));
+    }
+  }
+
+  choose_frame(state, positions, stage);
+  for (std::size_t id = 0; id < count; ++id) {
+    place(state, id, positions[id], image_of(id));
+    if (state.precision == Precision::mixed) {
+      state.velocities[id] = vec_cast<double>(vec_cast<float>(state.velocities[id]));
+    }
+  }
+  return state;
+}
+
+Configuration to_configuration(const State& state, std::vector<Vec3d> velocities,
+                               const std::vector<std::string>& type_names) {
+  const Units& units = state.units;
+  Configuration out{.step = state.step,
+                    .box = state.box.scaled(units.length),
+                    .type_names = type_names,
+                    .types = state.types,
+                    .positions = std::vector<Vec3d>(state.size()),
+                    .images = state.images,
+                    .velocities = std::move(velocities),
+                    .masses = state.masses};
+  constexpr double below_half = 0.5 - 0x1p-54;
+  for (std::size_t id = 0; id < state.size(); ++id) {
+    Vec3d fractions = 0x1p-64 * vec_cast<double>(state.coordinates[id]);
+    for (int axis = 0; axis < 3; ++axis) fractions[axis] = std::min(fractions[axis], below_half);
+    out.positions[id] = units.length * (state.frame_centre + state.frame.to_position(fractions));
+    out.velocities[id] = units.velocity() * out.velocities[id];
+    out.masses[id] *= units.mass;
+  }
+  return out;
+}
+
+}  // namespace warpstep::md

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "md/device.hpp"
+#include "md/engine.hpp"
+
+namespace warpstep::md::cuda {
+
+/// Throws InputError if the system does not fit the card, or if this build has no CUDA.
+std::unique_ptr<Engine> make_engine(const State& state, const PairTable& pairs,
+                                    const Integrator& integrator, const Workload& workload,
+                                    GpuDevice device);
+
+}  // namespace warpstep::md::cuda

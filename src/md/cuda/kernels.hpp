@@ -1,0 +1,26 @@
+#pragma once
+
+#include <type_traits>
+
+#include "md/pair_table.hpp"
+
+namespace warpstep::md::cuda {
+
+/// Double precision needs more registers than a block of 1,024 threads can have.
+template <class Real>
+inline constexpr unsigned max_block_size = std::is_same_v<Real, float> ? 1024 : 512;
+
+inline constexpr unsigned tally_block_size = 256;
+
+/// The kernels of kernels.cuh for one precision and form, as the runtime launches them.
+struct Kernels {
+  const void* run_steps;  ///< Cooperative: (Job, int64 steps, Clock* receipt).
+  const void* turn;       ///< Cooperative: (Job, bool after_step, Clock* receipt).
+  const void* run_pass;   ///< (Job, Pass).
+  const void* measure;    ///< (Job, Tally, int velocity_side).
+};
+
+template <class Real>
+Kernels kernels_for(PairForm form);
+
+}  // namespace warpstep::md::cuda

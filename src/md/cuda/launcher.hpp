@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "gpu/runtime.hpp"
+#include "md/cuda/gpu_plan.hpp"
+#include "md/cuda/kernels.hpp"
+#include "md/cuda/views.hpp"
+#include "warpstep/tune/cover.hpp"
+
+namespace warpstep::md::cuda {
+
+/// Puts one job's kernels on a stream, in the shapes that one plan gives them.
+template <class Real>
+class Launcher {
+ public:
+  Launcher(const Job<Real>& job, const GpuPlan& plan, const Kernels& kernels,
+           const tune::GpuDescription& gpu)
+      : job_(job), plan_(plan) {
+    // A plan made before the positions widened may ask for more.
+    const unsigned block = std::min(plan.block_size, max_block_size<Real>);
+    const std::int64_t force_threads = std::int64_t{job.particles.owned} << plan.list.lane_bits;
+    const std::int64_t build_threads = std::int64_t{job.particles.owned} << plan.list.build_bits;
+    run_steps_ = resident(kernels.run_steps, force_threads, block, gpu);
+    turn_ = resident(kernels.turn, build_threads, block, gpu);
+    measure_ = resident(kernels.measure, force_threads, tally_block_size, gpu);
+    measure_.cooperative = false;
+    const tune::Cover cover =
+        tune::cover(gpu, std::max<std::int64_t>(force_threads, 1),
+                    {.min_block = static_cast<int>(block), .max_block = static_cast<int>(block)});
+    run_pass_ = {kernels.run_pass, cover.blocks(), cover.block_size()};
+  }
+
+  [[nodiscard]] const GpuPlan& plan() const { return plan_; }
+
+  /// The last kernel leaves the list fresh, and its clock in `receipt`.
+  void enqueue_steps(gpu::Stream& stream, std::int64_t steps, Clock<Real>* receipt) {
+    if (plan_.persistent) {
+      stream.launch(run_steps_, job_, steps, receipt);
+      return;
+    }
+    stream.launch(turn_, job_, false, steps == 0 ? receipt : nullptr);
+    for (; steps > steps_in_graph; steps -= steps_in_graph) graph(stream).replay(stream);
+    for (; steps > 0; --steps) enqueue_step(stream, steps == 1 ? receipt : nullptr);
+  }
+
+  /// Writes synchronised velocities to the spare side.
+  void enqueue_synchronize(gpu::Stream& stream) const { enqueue_pass(stream, Pass::synchronize); }
+
+  void enqueue_measure(gpu::Stream& stream, const Tally& tally, int velocity_side) const {
+    stream.launch(measure_, job_, tally, velocity_side);
+  }
+
+ private:
+  static constexpr std::int64_t steps_in_graph = 16;
+
+  /// No more blocks than the card holds at once. Past half a card's worth, every multiprocessor
+  /// gets as many as every other.
+  static gpu::Launch resident(const void* kernel, std::int64_t threads, unsigned block,
+                              const tune::GpuDescription& gpu) {
+    const std::int64_t round = gpu.multiprocessors;
+    std::int64_t blocks = std::max<std::int64_t>((threads + block - 1) / block, 1);
+    if (2 * blocks > round) blocks = (blocks + round - 1) / round * round;
+    blocks = std::min<std::int64_t>(blocks, gpu::resident_blocks(kernel, block));
+    return {kernel, static_cast<unsigned>(blocks), block, true};
+  }
+
+  void enqueue_pass(gpu::Stream& stream, Pass pass) const {
+    if (plan_.list.third_law) stream.launch(run_pass_, job_, Pass::scatter);
+    stream.launch(run_pass_, job_, pass);
+  }
+
+  void enqueue_step(gpu::Stream& stream, Clock<Real>* receipt) const {
+    enqueue_pass(stream, Pass::step);
+    stream.launch(turn_, job_, true, receipt);
+  }
+
+  gpu::Graph& graph(gpu::Stream& stream) {
+    if (graph_) return *graph_;
+    return graph_.emplace(stream, [&] {
+      for (std::int64_t step = 0; step < steps_in_graph; ++step) enqueue_step(stream, nullptr);
+    });
+  }
+
+  Job<Real> job_;
+  GpuPlan plan_;
+  gpu::Launch run_steps_, turn_, run_pass_, measure_;
+  std::optional<gpu::Graph> graph_;
+};
+
+}  // namespace warpstep::md::cuda

@@ -1,0 +1,13 @@
+#include "gpu/survey.hpp"
+#include "md/cuda/gpu_engine.hpp"
+#include "warpstep/error.hpp"
+
+namespace warpstep::md::cuda {
+
+std::unique_ptr<Engine> make_engine(const State& /*state*/, const PairTable& /*pairs*/,
+                                    const Integrator& /*integrator*/, const Workload& /*workload*/,
+                                    GpuDevice /*device*/) {
+  throw InputError("No GPU can be used: " + gpu::survey().obstacle + ".");
+}
+
+}  // namespace warpstep::md::cuda

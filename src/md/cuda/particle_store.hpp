@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "gpu/buffer.hpp"
+#include "md/cuda/views.hpp"
+#include "md/state.hpp"
+
+namespace warpstep::md::cuda {
+
+/// Owns the particles on the card, and translates between their order there and id order.
+template <class Real>
+class ParticleStore {
+ public:
+  static constexpr std::size_t bytes_each =
+      3 * sizeof(Point<Real>) + 2 * sizeof(Motion<Real>) + 2 * sizeof(Identity);
+
+  /// Fills side 0.
+  ParticleStore(gpu::Stream& stream, const State& state)
+      : count_(static_cast<std::uint32_t>(state.size())) {
+    std::vector<Point<Real>> points(count_);
+    std::vector<Motion<Real>> motions(count_);
+    std::vector<Identity> identities(count_);
+    for (std::uint32_t id = 0; id < count_; ++id) {
+      const auto [x, y, z] = state.coordinates[id];
+      points[id] = {
+          {narrow_coordinate<Real>(x), narrow_coordinate<Real>(y), narrow_coordinate<Real>(z)},
+          static_cast<std::int32_t>(state.types[id])};
+      motions[id] = {vec_cast<Real>(state.velocities[id]), static_cast<Real>(state.masses[id])};
+      identities[id] = {state.images[id], id};
+    }
+    for (const int side : {0, 1}) {
+      points_[side].reserve(stream, std::size_t{count_} + Particles<Real>::overrun);
+      motions_[side].reserve(stream, count_);
+      identities_[side].reserve(stream, count_);
+    }
+    anchors_ = {stream, points};
+    points_[0].upload(stream, points);
+    motions_[0].upload(stream, motions);
+    identities_[0].upload(stream, identities);
+  }
+
+  void reserve_inboxes(gpu::Stream& stream) { inboxes_.reserve(stream, count_); }
+
+  [[nodiscard]] Particles<Real> view() const {
+    return {.owned = count_,
+            .points = {points_[0].data(), points_[1].data()},
+            .motions = {motions_[0].data(), motions_[1].data()},
+            .identities = {identities_[0].data(), identities_[1].data()},
+            .anchors = anchors_.data(),
+            .inboxes = inboxes_.data()};
+  }
+
+  void read(gpu::Stream& stream, const Clock<Real>& clock, State& state) const {
+    const auto identities = identities_[clock.identity_side].download(stream, count_);
+    const auto points = points_[clock.side].download(stream, count_);
+    const auto anchors = anchors_.download(stream, count_);
+    for (std::uint32_t index = 0; index < count_; ++index) {
+      const auto [image, id] = identities[index];
+      for (int axis = 0; axis < 3; ++axis) {
+        const Fixed<Real> coordinate = points[index].at[axis];
+        state.coordinates[id][axis] = widen_coordinate(coordinate);
+        state.images[id][axis] = image[axis] + faces_crossed(anchors[index].at[axis], coordinate);
+      }
+    }
+    read_velocities(stream, clock.side, identities, state.velocities);
+  }
+
+  void read_velocities(gpu::Stream& stream, const Clock<Real>& clock, int side,
+                       std::vector<Vec3d>& velocities) const {
+    read_velocities(stream, side, identities_[clock.identity_side].download(stream, count_),
+                    velocities);
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return count_ * bytes_each + inboxes_.bytes(); }
+
+ private:
+  void read_velocities(gpu::Stream& stream, int side, const std::vector<Identity>& identities,
+                       std::vector<Vec3d>& velocities) const {
+    const auto motions = motions_[side].download(stream, count_);
+    for (std::uint32_t index = 0; index < count_; ++index) {
+      velocities[identities[index].id] = vec_cast<double>(motions[index].velocity);
+    }
+  }
+
+  std::uint32_t count_;
+  std::array<gpu::Buffer<Point<Real>>, 2> points_;
+  std::array<gpu::Buffer<Motion<Real>>, 2> motions_;
+  std::array<gpu::Buffer<Identity>, 2> identities_;
+  gpu::Buffer<Point<Real>> anchors_;
+  gpu::Buffer<ForceInbox> inboxes_;
+};
+
+}  // namespace warpstep::md::cuda

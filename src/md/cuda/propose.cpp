@@ -1,0 +1,156 @@
+#include "md/cuda/propose.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "md/cuda/kernels.hpp"
+#include "md/skin.hpp"
+#include "warpstep/tune/occupancy.hpp"
+
+namespace warpstep::md::cuda {
+namespace {
+
+// Beyond these, testing all pairs is hundreds of times slower than binning, and not worth a trial.
+constexpr std::int64_t most_without_list = 4096;
+constexpr std::int64_t most_without_cells = 32768;
+
+std::vector<tune::Value> powers_of_two(std::int64_t low, std::int64_t high) {
+  std::vector<tune::Value> values;
+  for (std::int64_t value = low; value <= high; value *= 2) values.emplace_back(value);
+  return values;
+}
+
+std::int64_t power_of_two_below(double value, std::int64_t low, std::int64_t high) {
+  std::int64_t power = low;
+  while (power < high && static_cast<double>(2 * power) <= value) power *= 2;
+  return power;
+}
+
+class Planner {
+ public:
+  Planner(const Workload& workload, const tune::GpuDescription& gpu)
+      : workload_(workload),
+        gpu_(gpu),
+        particles_(static_cast<double>(std::max<std::int64_t>(workload.particles, 1))),
+        largest_block_(workload.precision == Precision::mixed ? max_block_size<float>
+                                                              : max_block_size<double>),
+        resident_threads_(static_cast<double>(gpu.multiprocessors * largest_block_)) {}
+
+  tune::Proposal plan() && {
+    const double neighbors = choose_skin();
+    const std::int64_t lanes = choose_lanes(choose_list(neighbors));
+    choose_block(lanes);
+    choose_launch(lanes);
+    offer({"third_law", {false, true}}, false,
+          "computing each pair twice costs less than the atomic additions that would share it");
+    return std::move(proposal_);
+  }
+
+ private:
+  void offer(tune::Knob knob, tune::Value guess, std::string reason) {
+    proposal_.guess[knob.name] = std::move(guess);
+    proposal_.reasons[knob.name] = std::move(reason);
+    proposal_.space.add(std::move(knob));
+  }
+
+  /// Returns the list's expected length.
+  double choose_skin() {
+    // A small system's step is all latency, so a longer list is nearly free and a rebuild is not.
+    const double busy = std::min(1.0, particles_ * 4 / resident_threads_);
+    const SkinChoice choice = choose_skin_for(
+        workload_, {.fixed_step = 3 * (1 - busy) + 0.3, .rebuild = 5 + 6 * (1 - busy)});
+    offer(choice.knob, choice.skin * workload_.length_unit, choice.reason);
+    return expected_neighbors(workload_, workload_.max_cutoff + choice.skin);
+  }
+
+  /// Returns how many entries a particle's lanes share.
+  double choose_list(double neighbors) {
+    tune::Knob knob{"list", {}};
+    if (workload_.particles <= most_without_list) knob.values.emplace_back("none");
+    if (workload_.particles <= most_without_cells) knob.values.emplace_back("all_pairs");
+    knob.values.emplace_back("binned");
+
+    const double pairs_each = particles_ * particles_ / resident_threads_;
+    if (pairs_each <= 1 && workload_.particles <= most_without_list) {
+      offer(knob, "none", "the card has a thread for every pair, so a list would save nothing");
+      return particles_;
+    }
+    if (pairs_each <= 100 && workload_.particles <= most_without_cells) {
+      offer(
+          knob, "all_pairs",
+          fmt::format("testing all pairs is {:.0f} tests a thread, quicker than a sort's barriers",
+                      std::ceil(pairs_each)));
+    } else {
+      offer(knob, "binned", "sorting into cells makes a rebuild linear in the particles");
+    }
+    return neighbors;
+  }
+
+  std::int64_t choose_lanes(double entries) {
+    const double to_fill = resident_threads_ / particles_;
+    const std::int64_t useful = power_of_two_below(entries / 3, 1, 32);
+    const std::int64_t lanes = std::min(useful, power_of_two_below(to_fill, 2, 32));
+    offer(
+        {"lanes", powers_of_two(1, 32)}, lanes,
+        fmt::format("{} particles with about {:.0f} neighbours each give {} multiprocessors {} "
+                    "threads; {}",
+                    workload_.particles, entries, gpu_.multiprocessors, workload_.particles * lanes,
+                    lanes == useful ? "more lanes would have too little to do"
+                    : to_fill >= 2  ? "more would not fit on the card at once"
+                                    : "neighbouring lanes read neighbouring memory"));
+    const std::int64_t list_lanes = power_of_two_below(to_fill, 1, 32);
+    offer({"list_lanes", powers_of_two(1, 32)}, list_lanes,
+          list_lanes == 1 ? "there are enough particles to fill the card with one thread each"
+                          : "as many as the card holds at once");
+    return lanes;
+  }
+
+  void choose_block(std::int64_t lanes) {
+    const double threads_each = particles_ * static_cast<double>(lanes) / gpu_.multiprocessors;
+    const std::int64_t block = power_of_two_below(2 * threads_each - 1, 64, largest_block_);
+    const tune::KernelResources kernel{
+        .registers = gpu_.registers_per_block / static_cast<int>(largest_block_),
+        .max_block = static_cast<int>(largest_block_)};
+    offer({"block_size", powers_of_two(64, largest_block_)}, block,
+          fmt::format("one block for each multiprocessor keeps barriers short and shares its cache "
+                      "among neighbours; there is room for {}",
+                      to_string(tune::occupancy(gpu_, kernel, static_cast<int>(block)))));
+  }
+
+  void choose_launch(std::int64_t lanes) {
+    const double waves = particles_ * static_cast<double>(lanes) / resident_threads_;
+    const bool persistent = waves < 64;
+    offer({"launch", {"persistent", "graph"}}, persistent ? "persistent" : "graph",
+          fmt::format("a step is {:.2g} waves of threads, so {}", waves,
+                      persistent ? "one grid barrier costs less than two launches"
+                                 : "launches cost nothing and the hardware balances the blocks"));
+  }
+
+  const Workload& workload_;
+  const tune::GpuDescription& gpu_;
+  double particles_;
+  std::int64_t largest_block_;
+  double
+      resident_threads_;  ///< The kernels take all the registers that the largest block can have.
+  tune::Proposal proposal_;
+};
+
+}  // namespace
+
+double expected_neighbors(const Workload& workload, double range) {
+  const double ball =
+      std::numbers::pi * range * range * (workload.frame.dimensions == 3 ? 4 * range / 3 : 1.0);
+  return std::min(workload.density * ball, static_cast<double>(workload.particles));
+}
+
+tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu) {
+  return Planner(workload, gpu).plan();
+}
+
+}  // namespace warpstep::md::cuda

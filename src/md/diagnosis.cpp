@@ -1,0 +1,76 @@
+#include "md/diagnosis.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "core/configuration.hpp"
+#include "md/frame.hpp"
+#include "md/potentials.hpp"
+
+namespace warpstep::md {
+namespace {
+
+struct Partner {
+  std::size_t id;
+  double distance;  ///< In the user's units.
+};
+
+/// The nearest particle of those whose type interacts with this one's.
+std::optional<Partner> nearest_partner(const State& state, const Stage& stage,
+                                       std::size_t particle) {
+  std::vector<bool> interacts(max_types);
+  for (const PairInteraction& pair : stage.pairs) {
+    if (!scales_of(pair)) continue;
+    if (pair.first_type == state.types[particle]) interacts[pair.second_type] = true;
+    if (pair.second_type == state.types[particle]) interacts[pair.first_type] = true;
+  }
+  std::optional<Partner> nearest;
+  for (std::size_t other = 0; other < state.size(); ++other) {
+    if (other == particle || !interacts[state.types[other]]) continue;
+    const Vec3d apart = separation(state, particle, other);
+    const double distance = std::sqrt(dot(apart, apart)) * state.units.length;
+    if (!nearest || distance < nearest->distance) nearest = Partner{other, distance};
+  }
+  return nearest;
+}
+
+}  // namespace
+
+std::string explain_overlap(const State& state, const Stage& stage, std::uint32_t particle) {
+  const std::optional<Partner> partner = nearest_partner(state, stage, particle);
+  if (!partner) return explain_blow_up(state, stage, particle);
+  return fmt::format(
+      "Particles {} and {} {} at step {}, and their potential diverges there. Move one of them, or "
+      "remove it if it is a duplicate or a periodic image of the other (ids count from 0).",
+      particle, partner->id,
+      partner->distance == 0 ? "coincide: they are at the same point"
+                             : fmt::format("overlap: they are {:.3g} apart", partner->distance),
+      state.step);
+}
+
+std::string explain_blow_up(const State& state, const Stage& stage, std::uint32_t particle) {
+  const Vec3d velocity = state.velocities[particle];
+  const std::optional<Partner> partner = nearest_partner(state, stage, particle);
+  const std::string neighbor =
+      partner ? fmt::format(" and was {:.3g} from particle {}", partner->distance, partner->id)
+              : "";
+  const std::string cause =
+      state.step == state.stage_start
+          ? fmt::format(
+                "Most likely particles overlap at the start of the stage, or dt = {:g} is far too "
+                "long. Start from a less crowded configuration, or use a smaller dt.",
+                stage.dt)
+          : fmt::format("Most likely the time step dt = {:g} is too long: use a smaller one{}.",
+                        stage.dt, stage.method == Method::nvt ? ", or a larger tau" : "");
+  return fmt::format(
+      "The run blew up at step {}: particle {} would jump further in one step than twice the "
+      "cutoff "
+      "or a quarter of the box. A step earlier it had speed {:.3g}{}. {}",
+      state.step + 1, particle, std::sqrt(dot(velocity, velocity)) * state.units.velocity(),
+      neighbor, cause);
+}
+
+}  // namespace warpstep::md

@@ -1,0 +1,153 @@
+#include "md/on_device.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+#include <random>
+#include <string_view>
+
+#include "gpu/survey.hpp"
+#include "md/cpu/cpu_engine.hpp"
+
+namespace warpstep::test {
+
+std::vector<Setting> every_setting() {
+  std::vector<Setting> settings;
+  for (const md::Precision precision : {md::Precision::mixed, md::Precision::full}) {
+    for (const std::string& target : md::cpu::vector_targets()) {
+      settings.push_back({md::CpuDevice{target, 1}, precision});
+    }
+    settings.push_back({md::GpuDevice{0}, precision});
+  }
+  return settings;
+}
+
+std::string name_of(const Setting& setting) {
+  const auto* cpu = std::get_if<md::CpuDevice>(&setting.device);
+  return (cpu != nullptr ? cpu->target : "GPU") +
+         (setting.precision == md::Precision::mixed ? "_mixed" : "_double");
+}
+
+std::vector<tune::Plan> plans_by_knob(const md::Simulation& simulation) {
+  const tune::Proposal proposal = simulation.proposal();
+  std::vector<tune::Plan> plans = {proposal.guess};
+  for (const tune::Knob& knob : proposal.space.knobs()) {
+    for (const tune::Value& value : knob.values) {
+      tune::Plan plan = proposal.guess;
+      plan[knob.name] = value;
+      if (plan != proposal.guess) plans.push_back(plan);
+    }
+  }
+  return plans;
+}
+
+tune::Plan drawn_plan(const tune::Space& space, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  tune::Plan plan;
+  do {
+    for (const tune::Knob& knob : space.knobs()) {
+      plan[knob.name] = knob.values[random() % knob.values.size()];
+    }
+  } while (!space.contains(plan));
+  return plan;
+}
+
+void run(md::Simulation& simulation, std::int64_t steps, const tune::Plan& plan) {
+  const std::int64_t end = simulation.step() + steps;
+  while (simulation.step() < end) {
+    simulation.advance(end - simulation.step(), plan);
+    const std::optional<tune::Cost> cost = simulation.collect(true);
+    ASSERT_TRUE(cost && !cost->failed);
+  }
+}
+
+void run(md::Simulation& simulation, std::int64_t steps) {
+  run(simulation, steps, simulation.proposal().guess);
+}
+
+void OnDevice::SetUp() {
+  if (!std::holds_alternative<md::GpuDevice>(GetParam().device)) return;
+  const std::string& obstacle = gpu::survey().obstacle;
+  if (obstacle.empty()) return;
+  const char* required = std::getenv("WARPSTEP_REQUIRE_GPU");
+  ASSERT_FALSE(required != nullptr && std::string_view(required) == "1") << "No GPU: " << obstacle;
+  GTEST_SKIP() << "No GPU: " << obstacle;
+}
+
+std::vector<Vec3d> OnDevice::step_forces(Configuration system, md::Stage stage,
+                                         const tune::Plan& plan) {
+  system.velocities.clear();
+  stage.method = md::Method::nve;
+  md::Simulation simulation = start(system, stage);
+  run(simulation, 1, plan);
+  const md::State& state = simulation.state();
+  const double force_unit = state.units.mass * state.units.velocity() / (stage.dt / 2);
+  std::vector<Vec3d> forces;
+  for (std::size_t id = 0; id < state.size(); ++id) {
+    forces.push_back(force_unit * state.masses[id] * state.velocities[id]);
+  }
+  return forces;
+}
+
+namespace {
+
+void expect_totals(const md::Observables& found, const Configuration& system,
+                   const Reference& expected, double tolerance) {
+  const double allowed = tolerance * expected.energy_scale;
+  EXPECT_NEAR(found.potential_energy, expected.energy, allowed);
+  EXPECT_NEAR(found.virial, expected.virial_trace(), allowed);
+
+  std::array<double, 6> kinetic{};
+  for (std::size_t id = 0; id < system.velocities.size(); ++id) {
+    const auto [x, y, z] = system.velocities[id];
+    const std::array parts = {x * x, y * y, z * z, x * y, x * z, y * z};
+    for (std::size_t part = 0; part < 6; ++part) kinetic[part] += system.masses[id] * parts[part];
+  }
+  const double twice_kinetic = kinetic[0] + kinetic[1] + kinetic[2];
+  EXPECT_NEAR(2 * found.kinetic_energy, twice_kinetic, 1e-6 * twice_kinetic);
+  for (std::size_t part = 0; part < 6; ++part) {
+    EXPECT_NEAR(found.pressure_tensor[part] * found.volume, kinetic[part] + expected.virial[part],
+                allowed + tolerance * twice_kinetic);
+  }
+}
+
+}  // namespace
+
+void OnDevice::expect_all_pairs(const Configuration& system, const md::Stage& stage) {
+  const Reference expected = all_pairs(system, stage.pairs);
+  md::Simulation simulation = start(system, stage);
+  const md::Observables first = simulation.measure();
+  expect_totals(first, system, expected, by_precision(1e-6, 1e-10));
+  for (const tune::Plan& plan : plans_by_knob(simulation)) {
+    SCOPED_TRACE(tune::to_string(plan));
+    EXPECT_LT(relative_error(step_forces(system, stage, plan), expected.forces),
+              by_precision(1e-5, 1e-10));
+    simulation.advance(0, plan);
+    simulation.collect(true);
+    EXPECT_EQ(simulation.measure(), first);
+  }
+}
+
+void OnDevice::expect_all_pairs_now(md::Simulation& simulation, const md::Stage& stage) {
+  const Configuration now = simulation.configuration();
+  expect_totals(simulation.measure(), now, all_pairs(now, stage.pairs), 1e-7);
+}
+
+md::Simulation OnDevice::expect_same_bits(const Configuration& system, const md::Stage& stage) {
+  md::Simulation simulation = start(system, stage);
+  const std::vector<tune::Plan> plans = plans_by_knob(simulation);
+  run(simulation, stage.steps, plans.front());
+  const std::uint64_t hash = md::state_hash(simulation.state());
+  const md::Observables observed = simulation.measure();
+  for (std::size_t index = 1; index < plans.size(); ++index) {
+    SCOPED_TRACE(tune::to_string(plans[index]));
+    simulation = start(system, stage);
+    run(simulation, stage.steps, plans[index]);
+    EXPECT_EQ(md::state_hash(simulation.state()), hash);
+    EXPECT_EQ(simulation.measure(), observed);
+  }
+  return simulation;
+}
+
+}  // namespace warpstep::test
