@@ -1,7 +1,6 @@
 #include "warpstep/tune/space.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -100,6 +99,16 @@ class Repair {
   std::size_t found_distance_ = std::numeric_limits<std::size_t>::max();
 };
 
+template <class Range, class Name>
+std::string listed(const Range& range, std::string_view separator, Name name) {
+  std::string text;
+  for (const auto& element : range) {
+    if (!text.empty()) text += separator;
+    text += std::invoke(name, element);
+  }
+  return text;
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), std::size_t{0});
@@ -115,17 +124,13 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 [[noreturn]] void refuse_unknown_knob(const std::string& name, const std::vector<Knob>& knobs) {
   if (knobs.empty()) throw InputError(fmt::format("{} is not a knob: there are none here.", name));
-  std::vector<std::string_view> names(knobs.size());
-  std::ranges::transform(knobs, names.begin(), &Knob::name);
-  const std::string_view closest = std::ranges::min(
-      names, {}, [&](std::string_view known) { return edit_distance(name, known); });
+  const auto closest = std::ranges::min_element(
+      knobs, {}, [&](const Knob& knob) { return edit_distance(name, knob.name); });
   throw InputError(fmt::format("{} is not a knob here. Did you mean {}? The knobs are {}.", name,
-                               closest, fmt::join(names, ", ")));
+                               closest->name, listed(knobs, ", ", &Knob::name)));
 }
 
 [[noreturn]] void refuse_value(const Knob& knob, const Value& value) {
-  std::vector<std::string> choices(knob.values.size());
-  std::ranges::transform(knob.values, choices.begin(), [](const Value& v) { return to_string(v); });
   const bool text = std::holds_alternative<std::string>(value);
   const bool whole = std::holds_alternative<std::int64_t>(knob.values.front());
   throw InputError(fmt::format(
@@ -133,7 +138,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
       text ? '"' + to_string(value) + '"' : to_string(value),
       knob.pins_freely ? fmt::format("a {}number from 0 up, such as", whole ? "whole " : "")
                        : "one of",
-      fmt::join(choices, ", ")));
+      listed(knob.values, ", ", [](const Value& choice) { return to_string(choice); })));
 }
 
 }  // namespace
@@ -143,11 +148,8 @@ std::string to_string(const Value& value) {
 }
 
 std::string to_string(const Plan& plan) {
-  std::string text;
-  for (const auto& [name, value] : plan) {
-    text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", name, to_string(value));
-  }
-  return text;
+  return listed(plan, ", ",
+                [](const auto& entry) { return entry.first + " = " + to_string(entry.second); });
 }
 
 void Space::add(Knob knob) {
@@ -205,15 +207,13 @@ Plan Space::nearest(const Plan& wish) const {
       blamed = std::move(without);
     }
   }
-  std::vector<std::string_view> reasons(blamed.constraints_.size());
-  std::ranges::transform(blamed.constraints_, reasons.begin(), &Constraint::reason);
   Plan fixed;
   for (const Knob& knob : knobs_) {
     if (knob.values.size() == 1) fixed[knob.name] = knob.values.front();
   }
   throw InputError(fmt::format(
       "No plan is valid{}: {}. {}", fixed.empty() ? "" : " with " + to_string(fixed),
-      fmt::join(reasons, "; and "),
+      listed(blamed.constraints_, "; and ", &Constraint::reason),
       fixed.empty() ? "Give the knobs more values." : "Pin fewer knobs, or other values."));
 }
 

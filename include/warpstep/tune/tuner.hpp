@@ -40,6 +40,9 @@ struct Record {
   Verdict verdict = Verdict::reference;
 };
 
+/// Workloads closer than this count as the same.
+inline constexpr double same_workload = 0.1;
+
 /// What a tuner has learnt, for a later one to go on from. Plans leave out the pinned knobs.
 struct Findings {
   struct Tried {
@@ -51,9 +54,10 @@ struct Findings {
 
   Plan best;
   double price = 0;  ///< Zero if nothing was measured.
-  std::vector<Tried> tried;
+  std::vector<Tried> tried{};
   bool settled = false;
-  std::string space;  ///< A fingerprint of the knobs and their values.
+  double credit = 0;    ///< Seconds that trials could have lost and did not; short runs save up.
+  std::string space{};  ///< A fingerprint of the knobs and their values.
   /// How unlike the present workload theirs was; see `WisdomKey`. Findings from the same workload
   /// are believed, and those from another only suggest the first trial.
   double distance = 0;
@@ -66,6 +70,8 @@ struct TunerOptions {
   /// share of its time, so a short run hardly searches and a long one searches well at once.
   std::int64_t expected_work = 0;
   std::uint64_t seed = 0;
+  /// Seconds that a trial takes outside the costs that are told: choosing it, changing over to it.
+  double trial_overhead = 0.15e-3;
   std::optional<Findings> earlier{};  ///< From `Wisdom::recall`.
   /// For ranks that must all follow one plan: replaces a cost by one that all agree on, such as the
   /// slowest rank's. Tuners with equal options that are told the same costs ask for the same
@@ -86,9 +92,10 @@ class Tuner {
   ~Tuner();
 
   /// The next batch, of 1 to `limit` units of work. It may be called again before earlier trials
-  /// are told. Throws RunError if every plan has failed.
+  /// are told.
   Trial ask(std::int64_t limit = std::numeric_limits<std::int64_t>::max());
-  /// Trials are told once each, in the order in which they were asked.
+  /// Trials are told once each, in the order in which they were asked. Throws RunError if every
+  /// plan has failed.
   void tell(const Trial& trial, Cost cost);
 
   /// The plan in use between trials.
