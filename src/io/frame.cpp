@@ -1,6 +1,6 @@
 #include "io/frame.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <set>

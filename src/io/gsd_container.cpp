@@ -1,6 +1,6 @@
 #include "io/gsd_container.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "io/gsd_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

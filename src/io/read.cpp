@@ -1,6 +1,6 @@
 #include "io/read.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
