@@ -1,0 +1,39 @@
+# One command for each job. Each installs the packages that it lacks: see docs/building.md.
+
+JOBS ?= $(shell nproc)
+PRESET ?= default
+CMAKE_FLAGS ?=
+
+with := scripts/with-packages.sh
+warpstep := build/bin/warpstep
+
+.PHONY: build demo test bench format lint clean
+.NOTPARALLEL:
+
+build:
+	@$(with) build -- scripts/configure.sh program $(CMAKE_FLAGS)
+	@$(with) build -- cmake --build build --parallel $(JOBS) --target warpstep
+
+demo: build
+	@mkdir -p build/demo
+	$(warpstep) example melt > build/demo/melt.toml
+	$(warpstep) run build/demo/melt.toml --overwrite
+
+test:
+	@$(with) build test -- scripts/configure.sh $(PRESET) $(CMAKE_FLAGS)
+	@$(with) build test -- cmake --build build --parallel $(JOBS)
+	@$(with) build test -- ctest --preset default
+	@$(with) build test -- python -m pytest
+
+bench: build
+	$(warpstep) bench melt
+
+format:
+	@$(with) format -- scripts/lint.sh --fix
+
+lint:
+	@$(with) build test format lint -- scripts/configure.sh $(PRESET) $(CMAKE_FLAGS)
+	@JOBS=$(JOBS) $(with) build test format lint -- scripts/lint.sh
+
+clean:
+	rm -rf build

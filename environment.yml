@@ -1,0 +1,24 @@
+# What `make` installs into .env where it cannot use apt.
+name: warpstep
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=13  # The newest that every nvcc from 12.4 on accepts.
+  - cmake
+  - ninja
+  - cli11
+  - fmt
+  - libhwy
+  - nlohmann_json
+  - tomlplusplus
+  - zlib
+  # Tests
+  - gtest
+  - gmock
+  - rapidcheck
+  - python
+  - pytest
+  - numpy
+  - gsd>=3
+  - ase
