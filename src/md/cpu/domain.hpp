@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "md/cpu/particles.hpp"
+#include "md/engine.hpp"
+#include "md/quanta.hpp"
+
+namespace warpstep::md::cpu {
+
+/// One vector of pairs: the particles of a row of the list against those of one cluster.
+struct Tile {
+  std::uint32_t cluster;  ///< The index of its first particle.
+  std::uint32_t sums;     ///< Where the cluster's partial forces are in `Domain::sums`.
+};
+
+/// What the update of some particles found.
+struct Moves {
+  Total twice_kinetic{};  ///< Under a thermostat, in its quantum.
+  double farthest2 = 0;   ///< The largest squared distance from an anchor.
+  bool outgrown = false;
+  std::uint32_t blown_up = no_particle;
+
+  void merge(const Moves& other);
+};
+
+/// One thread's run of particles, and the pairs whose smaller index lies in it.
+///
+/// The other end of a pair may belong to a later domain. Those clusters are the halo, and their
+/// owner collects their forces, so the work of joining the threads follows the domains' surface.
+template <class Real>
+struct alignas(128) Domain {
+  /// A narrow partial sum starts from this bias, and is good while it is in [0, 2 * bias): one test
+  /// of the high bits, which no term can slip past by wrapping. Eight such floats' sums fit 32 bits
+  /// together, and the terms of doubles stay where adding a constant rounds them.
+  static constexpr Fixed<Real> bias = Fixed<Real>{1} << (fixed_bits<Real> == 32 ? 28 : 50);
+
+  [[nodiscard]] std::span<const Tile> row(std::size_t number) const {
+    return {tiles.data() + row_starts[number], tiles.data() + row_starts[number + 1]};
+  }
+
+  /// Gives each tile its `sums`, and finds the halo. A cluster's place is used again once its own
+  /// rows are past, so the sums in use stay in cache however large the domain is.
+  void assign_sums(std::size_t row_size, std::size_t cluster_size);
+  /// Adds a term, in quanta, that the narrow sums cannot take.
+  void add_wide(std::size_t index, std::uint32_t id, const Vec3d& term);
+  [[nodiscard]] std::size_t memory() const;
+
+  Range particles;
+  /// Each row opens with the tile of its own cluster, and goes on to later clusters only.
+  Column<Tile> tiles;
+  std::vector<std::size_t> row_starts;
+  std::vector<Tile> halo;  ///< In rising order.
+
+  Column<Fixed<Real>> sums;          ///< Three vectors for a cluster; all `bias` between steps.
+  Columns<Fixed<Real>> halo_forces;  ///< In the order of `halo`.
+  /// By index: the wide part of the forces from this domain's pairs, and, once collected, of those
+  /// on its particles. Both are nearly always empty.
+  std::map<std::size_t, Vec3<ForceSum>> wide_given, wide_taken;
+  std::uint32_t unsummable = no_particle;  ///< The smallest id with a term past summing.
+
+  /// The quickest pass over this list, which is the one least disturbed.
+  double seconds = std::numeric_limits<double>::infinity();
+  /// Apart from the rest, since every thread reads it after every step.
+  alignas(128) Moves moves;
+
+ private:
+  std::vector<std::uint32_t> sums_of_cluster_;
+};
+
+/// Cuts `size` particles into equal runs.
+template <class Real>
+void share_equally(std::span<Domain<Real>> domains, std::size_t size);
+
+/// Moves the cuts towards where the threads would take equal time. Early domains list more pairs,
+/// densities differ and so do cores; the clock sees all three, and no cut can change a result.
+template <class Real>
+void share_by_time(std::span<Domain<Real>> domains);
+
+}  // namespace warpstep::md::cpu

@@ -1,0 +1,111 @@
+// Highway compiles this file once for each target, and with it everything in kernels/.
+
+// Other targets would run the same instructions as one of these, or have vectors of unknown size.
+// The bit after HWY_NEON is NEON without AES, where Highway has it.
+#define HWY_DISABLED_TARGETS \
+  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSSE3 | HWY_NEON | (HWY_NEON << 1) | HWY_EMU128 | HWY_SCALAR))
+// The oldest x86 that is served, in place of Highway's scalar emulation.
+#define HWY_WANT_SSSE3 1
+
+#include "md/cpu/kernels.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+
+#include "md/cpu/cpu_engine.hpp"
+#include "warpstep/error.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "md/cpu/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace warpstep::md::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Each file builds on those above it.
+// clang-format off
+#include "md/cpu/kernels/pack.inc"
+#include "md/physics/formulas.inc"
+#include "md/cpu/kernels/tile.inc"
+#include "md/cpu/kernels/interaction.inc"
+#include "md/cpu/kernels/lane_total.inc"
+#include "md/cpu/kernels/search.inc"
+#include "md/cpu/kernels/forces.inc"
+#include "md/cpu/kernels/update.inc"
+#include "md/cpu/kernels/measure.inc"
+// clang-format on
+
+template <class Real, PairForm form>
+constexpr Kernels<Real> kernels_of_form = {
+    .row_size = row_size<Real>,
+    .cluster_size = cluster_size<Real>,
+    .list_pairs = list_pairs<Real, form == PairForm::general>,
+    .sum_forces = sum_forces<Real, form>,
+    .collect_forces = collect_forces<Real>,
+    .update = update<Real>,
+    .kick_only = kick_only<Real>,
+    .measure_pairs = measure_pairs<Real, form>,
+    .measure_motion = measure_motion<Real>,
+};
+
+template <class Real>
+Kernels<Real> kernels(PairForm form) {
+  if (form == PairForm::single) return kernels_of_form<Real, PairForm::single>;
+  if (form == PairForm::mixture) return kernels_of_form<Real, PairForm::mixture>;
+  return kernels_of_form<Real, PairForm::general>;
+}
+
+void choose(PairForm form, Kernels<float>& mixed, Kernels<double>& full) {
+  mixed = kernels<float>(form);
+  full = kernels<double>(form);
+}
+
+}  // namespace
+}  // namespace warpstep::md::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace warpstep::md::cpu {
+
+HWY_EXPORT(choose);
+
+std::vector<std::string> vector_targets() {
+  std::vector<std::string> names;
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    names.emplace_back(hwy::TargetName(target));
+  }
+  return names;
+}
+
+template <class Real>
+Kernels<Real> kernels_for(const std::string& target, PairForm form) {
+  for (const std::int64_t supported : hwy::SupportedAndGeneratedTargets()) {
+    if (target != hwy::TargetName(supported)) continue;
+    // A choice of our own, since Highway's is shared by the whole process.
+    hwy::ChosenTarget chosen;
+    chosen.Update(supported);
+    const std::size_t index = std::size(HWY_DISPATCH_TABLE(choose)) == 1 ? 0 : chosen.GetIndex();
+    std::pair<Kernels<float>, Kernels<double>> both{};
+    HWY_DISPATCH_TABLE(choose)[index](form, both.first, both.second);
+    return std::get<Kernels<Real>>(both);
+  }
+  throw InputError(fmt::format(
+      "This processor has no vector target \"{}\". `warpstep devices` shows the one it has.",
+      target));
+}
+
+template Kernels<float> kernels_for(const std::string&, PairForm);
+template Kernels<double> kernels_for(const std::string&, PairForm);
+
+}  // namespace warpstep::md::cpu
+#endif

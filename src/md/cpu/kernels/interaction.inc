@@ -1,0 +1,83 @@
+// The pair table and the metric, applied to a vector of pairs.
+
+template <class Real, PairForm form>
+class Interaction {
+ public:
+  WARPSTEP_INLINE Interaction(const PairColumns<Real>& pairs, const Triangular<Real>& metric)
+      : metric_(broadcast(metric)),
+        first_{{head(pairs.coefficients[0]), head(pairs.coefficients[1])},
+               head(pairs.cutoff2),
+               head(pairs.force_shift)},
+        first_energy_shift_(head(pairs.energy_shift)),
+        pairs_(&pairs),
+        layer_size_(static_cast<std::size_t>(pairs.types) * pairs.types),
+        layers_(pairs.layers) {}
+
+  [[nodiscard]] WARPSTEP_INLINE Vec3<Pack<Real>> separation(
+      const Vec3<Pack<Real>>& difference) const {
+    return transform<general>(metric_, difference);
+  }
+
+  /// `places` are the lanes' places in a layer of the table.
+  [[nodiscard]] WARPSTEP_INLINE PairTerm<Pack<Real>> evaluate(Pack<Real> r2,
+                                                              Integers<Real> places) const {
+    if constexpr (form == PairForm::single) {
+      return evaluate(r2, first_, first_energy_shift_);
+    } else {
+      PairTerm<Pack<Real>> sum =
+          layer_size_ > lanes<Real>
+              ? evaluate_gathered(r2, places, 0)
+              : evaluate(
+                    r2,
+                    {{pick(first_.coefficients[0], places), pick(first_.coefficients[1], places)},
+                     pick(first_.cutoff2, places),
+                     pick(first_.force_shift, places)},
+                    pick(first_energy_shift_, places));
+      for (std::size_t layer = 1; general && layer < layers_; ++layer) {
+        const PairTerm<Pack<Real>> term = evaluate_gathered(r2, places, layer * layer_size_);
+        sum = {sum.energy + term.energy, sum.force_over_r + term.force_over_r};
+      }
+      return sum;
+    }
+  }
+
+ private:
+  static constexpr bool general = form == PairForm::general;
+
+  /// The one entry in every lane, or the first entries, which are all of a small table.
+  WARPSTEP_INLINE static Pack<Real> head(const Column<Real>& column) {
+    return form == PairForm::single ? Pack<Real>(column[0]) : load(column.data());
+  }
+  WARPSTEP_INLINE static Pack<Real> pick(Pack<Real> table, Integers<Real> places) {
+    return Pack<Real>(
+        hn::TableLookupLanes(table.vector, hn::IndicesFromVec(real_tag<Real>, places)));
+  }
+  WARPSTEP_INLINE static Pack<Real> gather(const Real* table, Integers<Real> places) {
+    return Pack<Real>(hn::GatherIndex(real_tag<Real>, table, places));
+  }
+
+  WARPSTEP_INLINE static PairTerm<Pack<Real>> evaluate(Pack<Real> r2,
+                                                       const PairEntry<Pack<Real>>& entry,
+                                                       Pack<Real> energy_shift) {
+    const PairTerm<Pack<Real>> term = truncated_pair<general>(r2, entry);
+    return {term.energy + select(r2 < entry.cutoff2, energy_shift, Pack<Real>(0)),
+            term.force_over_r};
+  }
+
+  [[nodiscard]] WARPSTEP_INLINE PairTerm<Pack<Real>> evaluate_gathered(Pack<Real> r2,
+                                                                       Integers<Real> places,
+                                                                       std::size_t start) const {
+    return evaluate(r2,
+                    {{gather(&pairs_->coefficients[0][start], places),
+                      gather(&pairs_->coefficients[1][start], places)},
+                     gather(&pairs_->cutoff2[start], places),
+                     gather(&pairs_->force_shift[start], places)},
+                    gather(&pairs_->energy_shift[start], places));
+  }
+
+  Triangular<Pack<Real>> metric_;
+  PairEntry<Pack<Real>> first_;
+  Pack<Real> first_energy_shift_;
+  const PairColumns<Real>* pairs_;
+  std::size_t layer_size_, layers_;
+};

@@ -1,0 +1,157 @@
+// Building the list: the tree offers the clusters whose boxes are in range, and real distances
+// decide among them.
+
+/// For each byte, the positions of its set bits.
+constexpr auto set_bits = [] {
+  std::array<std::array<std::uint32_t, 8>, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    std::size_t count = 0;
+    for (unsigned bit = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1U) != 0) table[byte][count++] = bit;
+    }
+  }
+  return table;
+}();
+
+/// Writes `first` plus the position of each set bit, without a branch that could be mispredicted.
+/// There must be room for `fan_out` numbers. Returns the new end.
+WARPSTEP_INLINE std::uint32_t* append_set_bits(unsigned bits, std::size_t first,
+                                               std::uint32_t* end) {
+  constexpr hn::CappedTag<std::uint32_t, 8> tag;
+  for (std::size_t low = 0; low < fan_out; low += 8) {
+    const unsigned byte = bits >> low & 0xFFU;
+    const auto offset = hn::Set(tag, static_cast<std::uint32_t>(first + low));
+    for (std::size_t lane = 0; lane < 8; lane += hn::Lanes(tag)) {
+      hn::StoreU(hn::LoadU(tag, &set_bits[byte][lane]) + offset, tag, end + lane);
+    }
+    end += std::popcount(byte);
+  }
+  return end;
+}
+
+/// One box, ready to be tested against many.
+template <class Real>
+class Probe {
+ public:
+  WARPSTEP_INLINE Probe(const Bounds<Real>& bounds, const Vec3<Real>& gap_scale, Pack<Real> range2)
+      : range2_(range2) {
+    for (int axis = 0; axis < 3; ++axis) {
+      centre_[axis] = hn::Set(fixed_tag<Real>, bounds.centre[axis]);
+      reach_[axis] = Pack<Real>(bounds.reach[axis]);
+      gap_scale_[axis] = Pack<Real>(gap_scale[axis]);
+    }
+  }
+
+  /// A bit for each sibling that may be in range.
+  [[nodiscard]] WARPSTEP_INLINE unsigned near(const Siblings<Real>& siblings) const {
+    unsigned bits = 0;
+    for (std::size_t first = 0; first < fan_out; first += lanes<Real>) {
+      Vec3<Pack<Real>> gap;
+      for (int axis = 0; axis < 3; ++axis) {
+        const Pack<Real> apart =
+            to_real<Real>(centre_[axis] - load(&siblings.centres[axis][first]));
+        const Pack<Real> reach = reach_[axis] + load(&siblings.reaches[axis][first]);
+        gap[axis] = max(abs(apart) - reach, Pack<Real>(0)) * gap_scale_[axis];
+      }
+      bits |= to_bits<Real>(squared_length(gap) < range2_) << first;
+    }
+    return bits;
+  }
+
+ private:
+  Vec3<Integers<Real>> centre_;
+  Vec3<Pack<Real>> reach_, gap_scale_;
+  Pack<Real> range2_;
+};
+
+/// Finds the later clusters near each cluster of a group, descending the tree once for them all.
+template <class Real>
+class ClusterSearch {
+ public:
+  ClusterSearch(const BoxTree<Real>& tree, Real range2) : tree_(&tree), range2_(range2) {}
+
+  std::span<const std::uint32_t> near(std::size_t cluster) {
+    if (const std::size_t group = cluster / fan_out; groups_.empty() || groups_[0] != group) {
+      enter(group);
+    }
+    const Probe<Real> probe = make_probe(0, cluster);
+    std::uint32_t* hits_end = hits_.data();
+    for (std::size_t set = 0; set < group_bounds_.size(); ++set) {
+      hits_end = append_set_bits(probe.near(group_bounds_[set]), set * fan_out, hits_end);
+    }
+    const unsigned later = ~1U << cluster % fan_out;
+    std::uint32_t* end = append_set_bits(probe.near(tree_->children(0, groups_[0])) & later,
+                                         groups_[0] * fan_out, clusters_.data());
+    for (const std::uint32_t hit : std::span(hits_.data(), hits_end)) {
+      const std::size_t group = groups_[hit + 1];
+      end = append_set_bits(probe.near(tree_->children(0, group)), group * fan_out, end);
+    }
+    return {clusters_.data(), end};
+  }
+
+ private:
+  [[nodiscard]] WARPSTEP_INLINE Probe<Real> make_probe(std::size_t level, std::size_t node) const {
+    return {tree_->bounds(level, node), tree_->gap_scale(), Pack<Real>(range2_)};
+  }
+
+  void enter(std::size_t group) {
+    groups_.assign(1, static_cast<std::uint32_t>(group));
+    descend(make_probe(1, group), tree_->top_level(), 0);
+    const std::size_t others = groups_.size() - 1;
+    group_bounds_.assign(round_up(others, fan_out) / fan_out, Siblings<Real>::absent());
+    for (std::size_t other = 0; other < others; ++other) {
+      group_bounds_[other / fan_out].set(other % fan_out, tree_->bounds(1, groups_[other + 1]));
+    }
+    hits_.resize(std::max(hits_.size(), others + fan_out));
+    clusters_.resize(std::max(clusters_.size(), groups_.size() * fan_out));
+  }
+
+  void descend(const Probe<Real>& probe, std::size_t level, std::size_t parent) {
+    const std::size_t own_node = groups_[0] >> (level - 1) * std::countr_zero(fan_out);
+    for (unsigned bits = probe.near(tree_->children(level, parent)); bits != 0; bits &= bits - 1) {
+      const std::size_t node = parent * fan_out + std::countr_zero(bits);
+      if (level > 1 && node >= own_node) descend(probe, level - 1, node);
+      if (level == 1 && node > own_node) groups_.push_back(static_cast<std::uint32_t>(node));
+    }
+  }
+
+  const BoxTree<Real>* tree_;
+  Real range2_;
+  std::vector<std::uint32_t> groups_;         ///< The present group, then the later ones near it.
+  std::vector<Siblings<Real>> group_bounds_;  ///< Of those later ones.
+  std::vector<std::uint32_t> hits_, clusters_;
+};
+
+template <class Real, bool tilted>
+void list_pairs(const System<Real>& system, std::int64_t step, const BoxTree<Real>& tree,
+                double range, Domain<Real>& domain) {
+  const auto range2 = static_cast<Real>(range * range);
+  const Triangular<Pack<Real>> metric = broadcast(system.geometry.metric);
+  ClusterSearch<Real> search(tree, range2);
+  std::size_t listed = 0;
+  domain.row_starts.assign(1, 0);
+
+  for (std::size_t cluster = domain.particles.begin; cluster < domain.particles.end;
+       cluster += cluster_size<Real>) {
+    const std::span<const std::uint32_t> candidates = search.near(cluster / cluster_size<Real>);
+    for (std::size_t first = cluster; first < cluster + cluster_size<Real>;
+         first += row_size<Real>) {
+      if (const std::size_t most = listed + 1 + candidates.size(); most > domain.tiles.size()) {
+        domain.tiles.reserve(most + most / 4);
+        domain.tiles.resize(domain.tiles.capacity());
+      }
+      Tile* tiles = domain.tiles.data();
+      const Row<Real> row(system.particles, step, first);
+      tiles[listed++].cluster = static_cast<std::uint32_t>(cluster);
+      for (const std::uint32_t candidate : candidates) {
+        const std::uint32_t other = candidate * cluster_size<Real>;
+        const Pack<Real> r2 =
+            squared_length(transform<tilted>(metric, to_real<Real>(row.difference(other))));
+        tiles[listed].cluster = other;
+        listed += hn::AllFalse(real_tag<Real>, r2 < Pack<Real>(range2)) ? 0 : 1;
+      }
+      domain.row_starts.push_back(listed);
+    }
+  }
+  domain.assign_sums(row_size<Real>, cluster_size<Real>);
+}

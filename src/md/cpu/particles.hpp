@@ -1,0 +1,110 @@
+#pragma once
+
+#include <hwy/aligned_allocator.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <vector>
+
+#include "core/fixed_point.hpp"
+#include "core/vec3.hpp"
+#include "md/state.hpp"
+
+namespace warpstep::md::cpu {
+
+/// The most lanes that a vector has. Columns, and each thread's share of them, are multiples of it.
+inline constexpr std::size_t max_lanes = 16;
+
+constexpr std::size_t round_up(std::size_t count, std::size_t multiple) {
+  return (count + multiple - 1) / multiple * multiple;
+}
+
+/// Highway aligns its blocks for any vector, and staggers them over the sets of the cache.
+template <class T>
+struct VectorAllocator {
+  using value_type = T;
+
+  VectorAllocator() = default;
+  template <class Other>
+  explicit VectorAllocator(const VectorAllocator<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) {
+    void* block = hwy::AllocateAlignedBytes(count * sizeof(T), nullptr, nullptr);
+    if (block == nullptr) throw std::bad_alloc();
+    return static_cast<T*>(block);
+  }
+  void deallocate(T* block, std::size_t /*count*/) {
+    hwy::FreeAlignedBytes(block, nullptr, nullptr);
+  }
+  bool operator==(const VectorAllocator&) const = default;
+};
+
+template <class T>
+using Column = std::vector<T, VectorAllocator<T>>;
+
+template <class T>
+using Columns = Vec3<Column<T>>;
+
+template <class T>
+Columns<T> make_columns(std::size_t size) {
+  return {Column<T>(size), Column<T>(size), Column<T>(size)};
+}
+
+template <class T>
+Vec3<T> element(const Columns<T>& columns, std::size_t index) {
+  return {columns.x[index], columns.y[index], columns.z[index]};
+}
+
+template <class... Vectors>
+std::size_t bytes_held(const Vectors&... vectors) {
+  return (... + (vectors.capacity() * sizeof(typename Vectors::value_type)));
+}
+
+/// The indices from `begin` up to `end`.
+struct Range {
+  std::size_t begin = 0, end = 0;
+
+  [[nodiscard]] std::size_t size() const { return end - begin; }
+};
+
+/// What a step changes.
+template <class Real>
+struct Motion {
+  Columns<Fixed<Real>> coordinates;
+  Columns<Real> velocities;
+};
+
+/// The particles in the engine's own order, which keeps neighbours close in memory.
+///
+/// Indices below `first` are padding that stands still and meets nobody. It comes first because a
+/// pair is listed under its smaller index, so only the first few rows of the list have to mask it.
+template <class Real>
+struct Particles {
+  explicit Particles(const State& state);
+
+  /// Steps write to the two buffers in turn, so one that blows up leaves the last good state.
+  Motion<Real>& motion(std::int64_t step) { return motions[step & 1]; }
+  [[nodiscard]] const Motion<Real>& motion(std::int64_t step) const { return motions[step & 1]; }
+
+  /// Moves the anchors to where the particles are, and counts the faces that they crossed.
+  void drop_anchors(std::int64_t step, Range range);
+  /// Brings particle `order[index]` to `index`. Every thread of the team calls it.
+  void reorder(std::int64_t step, const Column<std::uint32_t>& order);
+  void read(std::int64_t step, State& state) const;
+  [[nodiscard]] std::size_t memory() const;
+
+  std::size_t size;  ///< Padding included.
+  std::size_t first;
+  std::array<Motion<Real>, 2> motions;
+  Columns<Fixed<Real>> anchors;  ///< The coordinates when the list was built.
+  Columns<std::int32_t> images;  ///< Of the anchors.
+  Columns<Fixed<Real>> forces;   ///< The narrow part, in quanta.
+  Column<Real> masses;
+  Column<Fixed<Real>> types;  ///< As wide as a lane.
+  Column<std::uint32_t> ids;
+};
+
+}  // namespace warpstep::md::cpu
