@@ -1,0 +1,19 @@
+warpstep_layer(run
+  csv.cpp devices.cpp examples.cpp field.cpp host.cpp json.cpp measured_space.cpp node.cpp
+  output_folder.cpp plans.cpp run.cpp settings.cpp tuning.cpp
+  md/box_keys.cpp md/draws.cpp md/lattice.cpp md/model.cpp md/outputs.cpp md/pairs.cpp
+  md/planning.cpp md/run.cpp md/setup.cpp md/stages.cpp md/system.cpp)
+target_link_libraries(warpstep_run
+  PUBLIC warpstep::md warpstep::gpu warpstep::io warpstep::tune
+  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX)
+
+# The examples are built in, so that `warpstep example` works wherever the program is copied.
+set(examples "")
+foreach(name melt kob-andersen disks slab)
+  set(file ${PROJECT_SOURCE_DIR}/examples/${name}.toml)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  string(APPEND examples "Example{\"${name}\", R\"toml(${text})toml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT examples.inc CONTENT "@examples@" @ONLY)
+target_include_directories(warpstep_run PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

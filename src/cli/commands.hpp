@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/console.hpp"
+#include "warpstep/run.hpp"
+#include "warpstep/tune/cover.hpp"
+
+/// The subcommands, one to a file. main.cpp fills in their arguments, so that only it pays for
+/// compiling the parser.
+namespace warpstep::cli {
+
+struct RunArguments {
+  std::string file;
+  RunOptions options;
+  bool resume = false;
+};
+void run_command(const RunArguments& arguments, Console& console);
+
+/// An empty name lists them all.
+void example_command(const std::string& name, Console& console);
+
+void devices_command(Console& console);
+
+struct PlanArguments {
+  std::string file;
+  RunOptions options;
+  std::string gpu;
+  double sweep_seconds = 0;
+  std::string grid;
+  tune::CoverOptions cover;
+};
+void plan_command(const PlanArguments& arguments, Console& console);
+
+struct BenchMeltArguments {
+  RunOptions options;
+  std::vector<int> cells;
+  std::string precision = "mixed";
+  double seconds = 1;
+};
+void bench_melt_command(const BenchMeltArguments& arguments, Console& console);
+
+struct BenchSearchArguments {
+  std::string file;
+  int evaluations = 50;
+  int seeds = 30;
+};
+void bench_search_command(const BenchSearchArguments& arguments, Console& console);
+
+}  // namespace warpstep::cli

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "run/node.hpp"
+#include "run/stopwatch.hpp"
+#include "warpstep/run.hpp"
+
+namespace warpstep::cli {
+
+/// All that the program prints: results on standard output, and the rest on standard error.
+class Console : public Observer {
+ public:
+  Console(bool json, bool quiet);
+
+  [[nodiscard]] bool json() const { return json_; }
+  [[nodiscard]] bool quiet() const { return quiet_; }
+
+  /// To standard output. Throws RunError if it cannot be written.
+  void print(std::string_view text);
+  /// The report under --json, and otherwise the text.
+  void result(const run::Node& report, std::string_view text);
+  /// Also on standard output under --json, where scripts look. Returns `status`.
+  int fail(std::string_view message, int status);
+
+  // A note or a warning is printed only the first time.
+  void note(std::string_view text) override;
+  void warn(std::string_view text) override;
+  void progress(const Progress& progress) override;
+
+  /// From now on SIGINT and SIGTERM ask for a clean stop.
+  static void catch_signals();
+  /// Zero if none has come.
+  [[nodiscard]] static int caught_signal();
+  [[nodiscard]] bool stop_requested() const override { return caught_signal() != 0; }
+
+ private:
+  void say_once(std::string line);
+  void erase_bar();
+
+  bool json_;
+  bool quiet_;
+  bool terminal_;
+  bool bar_shown_ = false;
+  std::set<std::string> said_;
+
+  run::Stopwatch clock_;
+  double first_seconds_ = 0;  ///< When progress was first heard of, and how far it was.
+  std::int64_t first_done_ = -1;
+  double shown_seconds_ = 0;
+  std::int64_t shown_tenth_ = 0;
+};
+
+/// A value without the quotes of TOML.
+std::string plain(const run::Node& value);
+/// "lanes = 4, skin = 0.4".
+std::string plain(const run::Node::Table& plan);
+
+}  // namespace warpstep::cli

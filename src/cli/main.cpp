@@ -1,0 +1,216 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <exception>
+#include <functional>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "cli/commands.hpp"
+#include "run/field.hpp"
+#include "warpstep/version.hpp"
+
+namespace warpstep::cli {
+namespace {
+
+constexpr int run_failed = 1;
+constexpr int bad_input = 2;
+constexpr int signalled = 128;
+
+/// CLI11's own checks let NaN through, and print their bounds to 300 digits.
+CLI::Validator at_least(double least) {
+  return {[least](const std::string& text) -> std::string {
+            char* end = nullptr;
+            const double value = std::strtod(text.c_str(), &end);
+            if (*end == '\0' && std::isfinite(value) && value >= least) return "";
+            return fmt::format("{} is not a number of at least {}", text, least);
+          },
+          ""};
+}
+
+void add_run_options(CLI::App& command, RunOptions& options) {
+  command
+      .add_option("--set", options.overrides, "Change a key of the run file, like system.cells=20")
+      ->type_name("KEY=VALUE")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->allow_extra_args(false);
+  command.add_option("--device", options.device, "auto (the default), cpu, gpu or gpu:N");
+  command.add_option("--threads", options.threads, "CPU threads; by default the usable cores")
+      ->check(at_least(1));
+}
+
+/// The subcommands with their options, and what the user gave for them.
+class CommandLine {
+ public:
+  explicit CommandLine(Console& console) : console_(console) {
+    app_.set_version_flag("--version", fmt::format("warpstep {}", version()));
+    app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    app_.require_subcommand(0, 1);
+    app_.footer("To begin: warpstep example melt > melt.toml && warpstep run melt.toml");
+    add_output_flags(app_);
+    add_run();
+    add(app_, "example", "List the built-in examples, or print one as a run file", [this] {
+      example_command(example_, console_);
+    }).add_option("name", example_, "The example to print");
+    add(app_, "devices", "List the GPUs and the CPU, or say why no GPU can be used",
+        [this] { devices_command(console_); });
+    add_plan();
+    add_bench();
+  }
+
+  void execute(const std::vector<std::string>& words) {
+    check_command(words);
+    try {
+      app_.parse(std::vector(words.rbegin(), words.rend()));
+    } catch (const CLI::CallForVersion& call) {
+      return show("version", std::string(version()), fmt::format("{}\n", call.what()));
+    } catch (const CLI::Success&) {
+      return show("help", app_.help(), app_.help());
+    } catch (const CLI::ParseError& error) {
+      throw InputError(fmt::format("{}. Add --help to see the options.", error.what()));
+    }
+    if (!action_) throw InputError("Give a command.\n\n" + app_.help());
+    action_();
+  }
+
+ private:
+  /// `main` has read these already, so that even a mistyped command line gets its error as JSON.
+  static void add_output_flags(CLI::App& command) {
+    command.add_flag("--json")->description(
+        "Print one JSON object, and nothing else, on standard output");
+    command.add_flag("--quiet")->description("Print no progress and no notes; warnings remain");
+  }
+
+  CLI::App& add(CLI::App& parent, const std::string& name, const std::string& description,
+                const std::function<void()>& action) {
+    CLI::App& command = *parent.add_subcommand(name, description);
+    add_output_flags(command);
+    command.footer("");
+    command.callback([this, action] { action_ = action; });
+    return command;
+  }
+
+  void add_run() {
+    CLI::App& run = add(app_, "run", "Run a run file", [this] { run_command(run_, console_); });
+    run.add_option("RUN.toml", run_.file, "The run file")->required();
+    add_run_options(run, run_.options);
+    run.add_flag("--overwrite", run_.options.overwrite, "Replace the results in the output folder");
+    run.add_flag("--resume", run_.resume)->group("");
+  }
+
+  void add_plan() {
+    CLI::App& plan = add(
+        app_, "plan", "Show the first plan for a run file, with reasons, or the launch for a grid",
+        [this] { plan_command(plan_, console_); });
+    CLI::Option* file = plan.add_option("RUN.toml", plan_.file, "The run file");
+    add_run_options(plan, plan_.options);
+    CLI::Option* gpu = plan.add_option("--gpu", plan_.gpu, "Plan for a built-in card, like h100");
+    plan.add_option("--sweep", plan_.sweep_seconds, "Time plans for so many seconds, and print CSV")
+        ->check(at_least(0.001))
+        ->excludes(gpu)
+        ->needs(file);
+    CLI::Option* grid = plan.add_option("--grid", plan_.grid, "An index space, like 101x101x1024");
+    grid->excludes(file);
+    const auto add_limit = [&](const std::string& name, auto& value, const std::string& text) {
+      plan.add_option(name, value, text)->check(at_least(0))->needs(grid)->capture_default_str();
+    };
+    add_limit("--min-block", plan_.cover.min_block, "The fewest threads in a block");
+    add_limit("--max-block", plan_.cover.max_block, "The most threads in a block");
+    add_limit("--registers", plan_.cover.kernel.registers, "The kernel's registers for a thread");
+    add_limit("--shared", plan_.cover.kernel.shared, "Its bytes of shared memory for a block");
+    add_limit("--shared-per-thread", plan_.cover.kernel.shared_per_thread,
+              "Its bytes more for each thread");
+    plan.add_flag("--exact", plan_.cover.prefer_exact, "Prefer no idle threads to whole warps")
+        ->needs(grid);
+  }
+
+  void add_bench() {
+    CLI::App& bench = *app_.add_subcommand("bench", "Time the standard cases");
+    add_output_flags(bench);
+    CLI::App& melt = add(bench, "melt", "Time the Lennard-Jones melt, once melted and tuned",
+                         [this] { bench_melt_command(melt_, console_); });
+    melt.add_option("--cells", melt_.cells, "Sizes: 4 N^3 particles for each N")
+        ->delimiter(',')
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    melt.add_option("--precision", melt_.precision, "mixed (the default) or double");
+    melt.add_option("--seconds", melt_.seconds, "How long to time each size")
+        ->check(at_least(0.001))
+        ->capture_default_str();
+    add_run_options(melt, melt_.options);
+
+    CLI::App& search = add(bench, "search", "Replay a measured space through the tuner's search",
+                           [this] { bench_search_command(search_, console_); });
+    search.add_option("SPACE.csv", search_.file, "A column for each knob, and one of times")
+        ->required();
+    search.add_option("--evaluations", search_.evaluations, "Plans that a search may look up")
+        ->check(at_least(1))
+        ->capture_default_str();
+    search.add_option("--seeds", search_.seeds, "Searches to average over")
+        ->check(at_least(1))
+        ->capture_default_str();
+  }
+
+  /// The parser would only call a wrong command an unexpected argument.
+  void check_command(const std::vector<std::string>& words) const {
+    const run::Words unavailable = {"inspect", "convert", "analyze", "cluster", "ensemble"};
+    const CLI::App* command = &app_;
+    for (const std::string& word : words) {
+      run::Words names;
+      for (const CLI::App* each : command->get_subcommands({}))
+        names.emplace_back(each->get_name());
+      if (names.empty()) return;
+      if (word.starts_with('-')) continue;
+      if (std::ranges::count(unavailable, word) > 0) {
+        throw InputError(fmt::format("{} is not available in this version.", word));
+      }
+      if (std::ranges::count(names, word) == 0) {
+        throw InputError(
+            fmt::format("{} is not a command. Did you mean {}?", word,
+                        word.ends_with(".toml") ? "run " + word : run::nearest(word, names)));
+      }
+      command = command->get_subcommand(word);
+    }
+  }
+
+  void show(std::string_view key, const std::string& value, std::string_view text) {
+    run::Node report;
+    report.set(key, value);
+    console_.result(report, text);
+  }
+
+  Console& console_;
+  CLI::App app_{"Particle dynamics that plans and tunes its own execution.", "warpstep"};
+  std::function<void()> action_;
+  RunArguments run_;
+  std::string example_;
+  PlanArguments plan_;
+  BenchMeltArguments melt_;
+  BenchSearchArguments search_;
+};
+
+int execute(const std::vector<std::string>& words) {
+  Console console(std::ranges::count(words, "--json") > 0,
+                  std::ranges::count(words, "--quiet") > 0);
+  const auto unless_signalled = [](int status) {
+    return Console::caught_signal() != 0 ? signalled + Console::caught_signal() : status;
+  };
+  try {
+    CommandLine(console).execute(words);
+    return unless_signalled(0);
+  } catch (const InputError& error) {
+    return console.fail(error.what(), bad_input);
+  } catch (const std::bad_alloc&) {
+    return console.fail("Out of memory. Use fewer particles or a shorter cutoff.", run_failed);
+  } catch (const std::exception& error) {
+    return console.fail(error.what(), unless_signalled(run_failed));
+  }
+}
+
+}  // namespace
+}  // namespace warpstep::cli
+
+int main(int argc, char** argv) { return warpstep::cli::execute({argv + 1, argv + argc}); }

@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "cli/commands.hpp"
+#include "gpu/survey.hpp"
+#include "io/text.hpp"
+#include "run/csv.hpp"
+#include "run/md/planning.hpp"
+#include "warpstep/tune/device.hpp"
+
+namespace warpstep::cli {
+namespace {
+
+using run::Node;
+
+std::string describe_plan(const Node& report) {
+  std::string text = fmt::format("{} particles on {}\n", report.at<std::int64_t>("particles"),
+                                 report.at<std::string>("device"));
+  for (const Node& knob : report.at<Node::Table>("plan")) {
+    std::vector<std::string> values;
+    for (const Node& value : report.find("space")->at<Node::List>(knob.key)) {
+      values.push_back(plain(value));
+    }
+    text += fmt::format("\n{} = {}    (of {})\n  {}\n", knob.key, plain(knob),
+                        fmt::join(values, ", "), report.find("reasons")->at<std::string>(knob.key));
+  }
+  return text;
+}
+
+/// In the form that `bench search` reads.
+std::string tabulate_sweep(const Node& report) {
+  std::vector<std::string> cells;
+  for (const Node& knob : report.at<Node::Table>("plan")) cells.push_back(knob.key);
+  const std::vector<std::string> knobs = cells;
+  cells.emplace_back("time_us");
+  std::string text = run::csv_row(cells);
+  for (const Node& row : report.at<Node::List>("sweep")) {
+    std::ranges::transform(knobs, cells.begin(), [&](const std::string& knob) {
+      return plain(*row.find("plan")->find(knob));
+    });
+    cells.back() = row.find("time_us") ? fmt::format("{:.6g}", row.at<double>("time_us")) : "";
+    text += run::csv_row(cells);
+  }
+  return text;
+}
+
+std::vector<std::int64_t> read_extents(const std::string& grid) {
+  std::vector<std::int64_t> extents;
+  for (std::size_t begin = 0; begin <= grid.size();) {
+    const std::size_t end = std::min(grid.find_first_of("xX", begin), grid.size());
+    const std::optional<std::int64_t> extent = io::parse_integer(grid.substr(begin, end - begin));
+    if (!extent || *extent < 0) {
+      throw InputError(fmt::format(
+          "--grid {} is not an index space. Write whole numbers joined by x, like 101x101x1024.",
+          grid));
+    }
+    extents.push_back(*extent);
+    begin = end + 1;
+  }
+  return extents;
+}
+
+tune::GpuDescription choose_card(const std::string& name, Console& console) {
+  if (!name.empty()) return tune::built_in_gpu(name);
+  for (const gpu::Card& card : gpu::survey().cards) {
+    if (card.obstacle.empty()) return tune::query_gpu(card.index);
+  }
+  console.note("No GPU can be used here, so this is for an H100. --gpu names another card.");
+  return tune::built_in_gpu("h100");
+}
+
+void plan_grid(const PlanArguments& arguments, Console& console) {
+  const std::vector<std::int64_t> extents = read_extents(arguments.grid);
+  const tune::GpuDescription card = choose_card(arguments.gpu, console);
+  const tune::Cover cover = tune::cover(card, extents, arguments.cover);
+  const auto numbers = [](const std::array<unsigned, 3>& shape) {
+    return run::list_of(std::array<std::int64_t, 3>{shape[0], shape[1], shape[2]});
+  };
+  const std::string reason = tune::explain(card, cover);
+  Node report;
+  report.set("device", card.name);
+  report.set("items", cover.items);
+  report.set("grid", numbers(cover.grid));
+  report.set("block", numbers(cover.block));
+  report.set("items_per_thread", cover.items_per_thread);
+  report.set("idle_fraction", cover.idle_fraction);
+  report.set("occupancy", cover.occupancy.fraction);
+  report.set("limited_by", tune::to_string(cover.occupancy.limit));
+  report.set("waves", cover.waves);
+  report.set("reason", reason);
+  console.result(
+      report, fmt::format("{} items on {}\n  grid   {}\n  block  {}\n{}\n", cover.items, card.name,
+                          fmt::join(cover.grid, " x "), fmt::join(cover.block, " x "), reason));
+}
+
+}  // namespace
+
+void plan_command(const PlanArguments& arguments, Console& console) {
+  if (!arguments.grid.empty()) return plan_grid(arguments, console);
+  if (arguments.file.empty()) {
+    throw InputError("plan needs a run file, or an index space like --grid 101x101x1024.");
+  }
+  run::Settings settings = run::read_settings(arguments.file, arguments.options.overrides);
+  if (arguments.sweep_seconds > 0) {
+    const Node report =
+        run::sweep_md(settings, arguments.sweep_seconds, arguments.options, console);
+    console.note("The first guess is " + plain(report.at<Node::Table>("guess")));
+    return console.result(report, tabulate_sweep(report));
+  }
+  const Node report = arguments.gpu.empty() ? run::plan_md(settings, arguments.options, console)
+                                            : run::plan_md_for(settings, arguments.gpu, console);
+  console.result(report, describe_plan(report));
+}
+
+}  // namespace warpstep::cli

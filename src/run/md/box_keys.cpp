@@ -1,0 +1,72 @@
+#include "run/md/box_keys.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+namespace warpstep::run {
+namespace {
+
+const Words part_names = {"lx", "ly", "lz", "xy", "xz", "yz"};
+constexpr std::array parts = {&Box::lx, &Box::ly, &Box::lz, &Box::xy, &Box::xz, &Box::yz};
+
+}  // namespace
+
+Box read_box(const Field& field, int dimensions) {
+  Box box{.dimensions = dimensions};
+  if (field.is_table()) {
+    field.allow(part_names);
+    for (int part = 0; part < std::ssize(parts); ++part) {
+      const Field number = part < dimensions ? field.require(part_names[part], "Give that length.")
+                                             : field.get(part_names[part], 0.0);
+      box.*parts[part] = number.real();
+    }
+  } else if (field.is_list()) {
+    const std::vector<Field> items = field.items();
+    if (std::ssize(items) != dimensions && items.size() != 3 && items.size() != parts.size()) {
+      field.refuse(fmt::format(
+          "has {} numbers. Write [lx, ly, lz], [lx, ly, lz, xy, xz, yz] with tilts as lengths, or "
+          "[lx, ly] with dimensions = 2.",
+          items.size()));
+    }
+    for (std::size_t part = 0; part < items.size(); ++part) box.*parts[part] = items[part].real();
+  } else {
+    box.lx = box.ly = box.lz = field.real();
+  }
+  if (dimensions == 2) box.lz = box.xz = box.yz = 0;
+  check_volume(box, field);
+  return box;
+}
+
+std::array<bool, 3> read_periodic(const Field& system, std::array<bool, 3> fallback,
+                                  int dimensions) {
+  const Field field = system.get("periodic", list_of(std::span(fallback).first(dimensions)));
+  std::array<bool, 3> periodic = fallback;
+  if (!field.is_list()) {
+    periodic.fill(field.flag());
+    return periodic;
+  }
+  const std::vector<Field> items = field.items();
+  if (std::ssize(items) != dimensions && items.size() != 3) {
+    field.refuse(
+        fmt::format("has {} entries. Give one for each of the {} axes.", items.size(), dimensions));
+  }
+  std::ranges::transform(items, periodic.begin(), &Field::flag);
+  return periodic;
+}
+
+void check_volume(const Box& box, const Field& cause) {
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    if (const double length = box.*parts[axis]; !(length > 0)) {
+      cause.refuse(fmt::format("gives a box with no volume: {} is {}. Make every length positive.",
+                               part_names[axis], length));
+    }
+  }
+  if (!std::isnormal(box.volume())) {
+    cause.refuse("gives a box whose volume is beyond the range of numbers. Check its units.");
+  }
+}
+
+}  // namespace warpstep::run

@@ -1,0 +1,67 @@
+#include "run/md/draws.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "core/philox.hpp"
+
+namespace warpstep::run {
+
+std::vector<std::uint32_t> draw_types(std::span<const double> fractions, std::size_t particles,
+                                      std::uint64_t seed) {
+  // Largest remainders: each type gets the whole part of its share, and the rest go one by one.
+  const double whole = std::accumulate(fractions.begin(), fractions.end(), 0.0);
+  std::vector<std::uint32_t> types;
+  types.reserve(particles);
+  std::vector<double> remainders;
+  for (std::uint32_t type = 0; type < fractions.size(); ++type) {
+    const double share = fractions[type] / whole * static_cast<double>(particles);
+    types.insert(types.end(), static_cast<std::size_t>(share), type);
+    remainders.push_back(share - std::floor(share));
+  }
+  while (types.size() < particles) {
+    const auto largest = std::ranges::max_element(remainders);
+    types.push_back(static_cast<std::uint32_t>(largest - remainders.begin()));
+    *largest = -1;
+  }
+  if (types.empty() || std::ranges::count(types, types.front()) == std::ssize(types)) return types;
+
+  // Fisher and Yates. std::shuffle would differ between standard libraries.
+  const RandomStream stream(seed, Purpose::start_types);
+  for (std::uint32_t id = 1; id < particles; ++id) {
+    const auto other = static_cast<std::uint32_t>(stream.uniform(0, id, 0) * (id + 1.0));
+    std::swap(types[id], types[std::min(other, id)]);
+  }
+  return types;
+}
+
+std::vector<Vec3d> draw_velocities(std::span<const double> masses, int dimensions,
+                                   double temperature, std::uint64_t seed) {
+  const std::size_t count = masses.size();
+  std::vector<Vec3d> velocities(count);
+  if (count < 2 || temperature == 0) return velocities;
+
+  const RandomStream stream(seed, Purpose::start_velocities);
+  for (std::size_t id = 0; id < count; ++id) {
+    const auto [x, y] = stream.normals(0, static_cast<std::uint32_t>(id), 0);
+    const double z = dimensions == 3 ? stream.normals(0, static_cast<std::uint32_t>(id), 1)[0] : 0;
+    velocities[id] = 1 / std::sqrt(masses[id]) * Vec3d{x, y, z};
+  }
+
+  Vec3d momentum{};
+  for (std::size_t id = 0; id < count; ++id) momentum = momentum + masses[id] * velocities[id];
+  const Vec3d drift = 1 / std::accumulate(masses.begin(), masses.end(), 0.0) * momentum;
+  double twice_kinetic = 0;
+  for (std::size_t id = 0; id < count; ++id) {
+    velocities[id] = velocities[id] - drift;
+    twice_kinetic += masses[id] * dot(velocities[id], velocities[id]);
+  }
+  const double freedom = dimensions * static_cast<double>(count - 1);
+  const double scale = std::sqrt(freedom * temperature / twice_kinetic);
+  for (Vec3d& velocity : velocities) velocity = scale * velocity;
+  return velocities;
+}
+
+}  // namespace warpstep::run

@@ -1,0 +1,34 @@
+#include "run/md/model.hpp"
+
+#include <tuple>
+
+#include "run/field.hpp"
+#include "run/md/pairs.hpp"
+
+namespace warpstep::run {
+namespace {
+
+// Peak bytes of the host's memory for a particle of the melt.
+constexpr double bytes_beside_a_card = 300;
+constexpr double bytes_on_host = 600;
+
+}  // namespace
+
+MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
+  const Field root(settings.tree);
+  std::ignore = root.get("kind", std::string("md")).choice({"md"}, {"cluster", "ensemble"});
+  root.allow({"kind", "precision", "system", "pair", "stage", "output", "plan"},
+             {"vars", "scan", "bond", "angle", "dihedral", "external", "stop"});
+  const bool mixed = root.get("precision", std::string("mixed")).choice({"mixed", "double"}) == 0;
+
+  MdModel model;
+  model.precision = mixed ? md::Precision::mixed : md::Precision::full;
+  model.system = read_system(
+      root.require("system", "Add a [system]; `warpstep example melt` prints a whole run file."),
+      settings.file.parent_path(), on_host ? bytes_on_host : bytes_beside_a_card, observer);
+  model.stages = read_stages(root, model.system.start.step, observer);
+  read_pairs(root, model.system, model.stages, observer);
+  return model;
+}
+
+}  // namespace warpstep::run

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "md/model.hpp"
+#include "run/md/stages.hpp"
+#include "run/md/system.hpp"
+#include "run/settings.hpp"
+#include "warpstep/run.hpp"
+
+namespace warpstep::run {
+
+/// A run file of kind "md", validated.
+struct MdModel {
+  md::Precision precision = md::Precision::mixed;
+  System system;
+  std::vector<MdStage> stages;
+
+  [[nodiscard]] std::int64_t steps() const {
+    return stages.back().last_step() - stages.front().first_step;
+  }
+};
+
+/// Reads all but `[plan]` and the output folder, and writes the defaults that it used into
+/// `settings`. Stepping `on_host` takes more of the host's memory. Throws InputError.
+MdModel read_md_model(Settings& settings, bool on_host, Observer& observer);
+
+}  // namespace warpstep::run

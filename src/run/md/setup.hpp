@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+
+#include "md/simulation.hpp"
+#include "run/devices.hpp"
+#include "run/md/model.hpp"
+#include "run/plans.hpp"
+#include "run/settings.hpp"
+#include "warpstep/tune/wisdom.hpp"
+
+namespace warpstep::run {
+
+/// A model's particles on a device, with `[plan]` checked against every stage: all that can refuse
+/// the input has happened, and nothing has been written.
+class MdSetup {
+ public:
+  MdSetup(Settings& settings, MdModel model, ChosenDevice device, Observer& observer);
+
+  [[nodiscard]] md::Simulation& simulation() { return *simulation_; }
+  [[nodiscard]] const std::vector<MdStage>& stages() const { return stages_; }
+  [[nodiscard]] const ChosenDevice& device() const { return device_; }
+
+  // These are for the stage that the simulation is in.
+  [[nodiscard]] tune::Proposal proposal() const;
+  [[nodiscard]] tune::WisdomKey wisdom_key() const;
+
+ private:
+  ChosenDevice device_;
+  std::vector<MdStage> stages_;
+  std::optional<md::Simulation> simulation_;
+  std::optional<Pins> pins_;
+};
+
+/// `[plan]` for a device of one kind whose space is `own`.
+Pins read_md_pins(Settings& settings, const tune::Space& own, const md::Workload& workload,
+                  bool on_cpu, Observer& observer);
+
+double longest_cutoff(const md::Stage& stage);
+
+}  // namespace warpstep::run

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/box.hpp"
+#include "core/configuration.hpp"
+#include "run/field.hpp"
+#include "run/md/lattice.hpp"
+#include "warpstep/run.hpp"
+
+namespace warpstep::run {
+
+/// `[system]`, validated. Nothing is generated yet, so a mistake further down the run file is
+/// reported at once, however large the lattice.
+struct System {
+  Box box;
+  /// The step and the names of the types; from a file, the particles too.
+  Configuration start;
+  std::filesystem::path file;  ///< Empty for a lattice.
+  bool types_ordered_by_file = false;
+
+  std::optional<Lattice> lattice;
+  bool box_follows_cells = false;
+  std::vector<double> fractions;  ///< For each type, on a lattice.
+  std::vector<double> masses;     ///< For each type; empty if the file's are kept.
+  std::optional<double> temperature;
+  std::uint64_t seed = 0;
+
+  /// Warns if `by_type`, a list or a matrix, rests on an order of types that nobody chose.
+  void check_order(const Field& by_type, Observer& observer) const;
+};
+
+/// Paths start from `base`. A system whose particles, at `bytes_each`, would not fit in the host's
+/// memory is refused.
+System read_system(const Field& table, const std::filesystem::path& base, double bytes_each,
+                   Observer& observer);
+
+/// The particles, with their types, masses and velocities.
+Configuration populate(System system);
+
+}  // namespace warpstep::run
