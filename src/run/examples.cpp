@@ -1,6 +1,6 @@
 #include "run/examples.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "run/measured_space.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +11,7 @@
 
 #include "io/line_reader.hpp"
 #include "io/text.hpp"
+#include "warpstep/error.hpp"
 
 namespace warpstep::run {
 namespace {
@@ -39,6 +40,11 @@ Cells split_cells(std::string_view line, char separator, const io::LineReader& l
     cell.erase(0, cell.find_first_not_of(io::blanks));
   }
   return cells;
+}
+
+/// Spreadsheets leave separators at the ends of rows.
+void drop_empty_end(Cells& cells, std::size_t keep) {
+  while (cells.size() > keep && cells.back().empty()) cells.pop_back();
 }
 
 std::optional<std::string_view> next_row(io::LineReader& lines) {
@@ -81,9 +87,12 @@ void type_column(std::vector<tune::MeasuredSpace::Row>& rows, std::size_t knob) 
 tune::MeasuredSpace read_measured_space(const std::filesystem::path& file) {
   io::LineReader lines(file);
   const std::string_view first = next_row(lines).value_or("");
+  if (first.empty())
+    throw InputError(lines.name() + ": there is no header, and no row. Give a table.");
   const std::size_t mark = first.find_first_of(",;\t");
   const char separator = mark == std::string_view::npos ? ',' : first[mark];
-  const Cells header = split_cells(first, separator, lines);
+  Cells header = split_cells(first, separator, lines);
+  drop_empty_end(header, 1);
   if (std::ranges::count_if(header, names_time) != 1 || header.size() < 2) {
     lines.fail(fmt::format(
         "{} is not the header of a measured space. Start with a row that names the knobs and one "
@@ -101,6 +110,7 @@ tune::MeasuredSpace read_measured_space(const std::filesystem::path& file) {
   std::map<Cells, std::int64_t> first_lines;
   while (const std::optional<std::string_view> line = next_row(lines)) {
     Cells cells = split_cells(*line, separator, lines);
+    drop_empty_end(cells, header.size());
     if (cells.size() != header.size()) {
       lines.fail(fmt::format("the row has {} cells and the header {}. Give one for each column.",
                              cells.size(), header.size()));

@@ -1,6 +1,6 @@
 #include "run/output_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "run/plans.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,6 +2,7 @@
 
 import csv
 import math
+from pathlib import Path
 
 import pytest
 
@@ -53,7 +54,6 @@ def test_every_example_runs_without_a_warning(work):
             *(f'stage.{n}={{ method = "nve", dt = 0.005, steps = 5 }}' for n in stages)
         )
         assert summary["potential_energy"] < 0
-        work.write(text)
         work.call("plan", "melt.toml")
         assert "warning" not in work.stderr
 
@@ -117,6 +117,7 @@ def test_a_run_records_its_trials_and_the_next_starts_on_its_plan(work):
     trials = work.table("melt.out/tuning.csv")
     assert trials
     assert found.keys() <= trials[0].keys()
+    assert any(Path(work.environment["WARPSTEP_CACHE"]).iterdir())
     assert work.json("plan", "melt.toml")["plan"] == found
 
 
@@ -137,7 +138,7 @@ def test_bench_search_reads_a_published_space(work, data):
 
 def test_bench_search_reads_a_spreadsheets_csv(work):
     with (work / "space.csv").open("w", newline="", encoding="utf-8-sig") as file:
-        rows = [["Time_ms", "mode"], [2.5, "a;b"], ["", "c"], ["", ""], [1.5, "d"]]
+        rows = [["Time_ms", "mode", ""], [2.5, "a;b", ""], ["", "c"], ["", ""], [1.5, "d"]]
         csv.writer(file, delimiter=";", quoting=csv.QUOTE_ALL).writerows(rows)
     report = work.json("bench", "search", "space.csv")
     assert (report["plans"], report["best_time"]) == (3, 1.5)

@@ -165,6 +165,15 @@ TEST_F(Model, ASystemPastTheMemoryIsRefusedWithTheEstimate) {
   }
 }
 
+TEST_F(Model, AThermostatThatCannotWorkDrawsAWarning) {
+  const std::string text = melt_with("\"nve\"", "'nvt'\ntemperature = 1");
+  read({}, text);
+  EXPECT_EQ(listener.warnings, "");
+  read({"system.temperature=0", "stage.0.tau=0.001"}, text);
+  EXPECT_TRUE(says(listener.warnings, "lattice at rest"));
+  EXPECT_TRUE(says(listener.warnings, "stage.tau = 0.001 is too short"));
+}
+
 TEST_F(Model, ALoneTableServesForAListOfOne) {
   const std::string text = melt_with("[[stage]]", "[stage]");
   EXPECT_EQ(read({}, text).steps(), 100);
@@ -217,6 +226,8 @@ TEST_F(Model, NoneCoversAPairButSwitchesNothingOff) {
 TEST_F(Model, ACutoffMayReachHalfThePerpendicularWidthOfPeriodicAxes) {
   const std::string text = melt_with("density = 0.8442", "box = [10, 10, 10]");
   EXPECT_EQ(refusal({"pair.0.cutoff=5"}, text), "accepted");
+  EXPECT_EQ(read({"pair.0.cutoff=5.000000000000001"}, text).stages[0].physics.pairs[0].cutoff, 5);
+  EXPECT_TRUE(says(refusal({"pair.0.cutoff=5", "system.box=9.999999"}, text), "(9.999999 along"));
   const std::string tilted = "system.box={ lx = 10, ly = 10, lz = 10, xy = 5 }";
   EXPECT_TRUE(says(refusal({"pair.0.cutoff=5", tilted}, text), "8.944 along x"));
   EXPECT_EQ(refusal({"pair.0.cutoff=5", tilted, "system.periodic=[false, true, true]"}, text),

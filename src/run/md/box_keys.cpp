@@ -1,6 +1,6 @@
 #include "run/md/box_keys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

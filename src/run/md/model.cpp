@@ -8,9 +8,10 @@
 namespace warpstep::run {
 namespace {
 
-// Peak bytes of the host's memory for a particle of the melt.
-constexpr double bytes_beside_a_card = 300;
-constexpr double bytes_on_host = 600;
+// Bytes of the host's memory for a particle. A million in the melt peak at 405 each on the CPU, of
+// which 224 are the engine's.
+constexpr double bytes_beside_a_card = 200;
+constexpr double bytes_on_host = 400;
 
 }  // namespace
 
@@ -23,11 +24,18 @@ MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
 
   MdModel model;
   model.precision = mixed ? md::Precision::mixed : md::Precision::full;
-  model.system = read_system(
-      root.require("system", "Add a [system]; `warpstep example melt` prints a whole run file."),
-      settings.file.parent_path(), on_host ? bytes_on_host : bytes_beside_a_card, observer);
+  const Field system =
+      root.require("system", "Add a [system]; `warpstep example melt` prints a whole run file.");
+  model.system = read_system(system, settings.file.parent_path(),
+                             on_host ? bytes_on_host : bytes_beside_a_card, observer);
   model.stages = read_stages(root, model.system.start.step, observer);
   read_pairs(root, model.system, model.stages, observer);
+  if (model.system.lattice && model.system.temperature.value_or(0) == 0 &&
+      model.stages.front().physics.method == md::Method::nvt) {
+    observer.warn(system.message(
+        "is a lattice at rest, and the thermostat only scales the velocities that there are. Give "
+        "system.temperature."));
+  }
   return model;
 }
 

@@ -224,7 +224,8 @@ class PairReader {
       if (cutoffs.back() > 0) sigmas.insert(sigma.at(pair));
       if (cutoffs.back() > longest) std::tie(longest, its_unit) = std::pair(cutoffs.back(), unit);
     }
-    check_fit(field, longest, its_unit);
+    const double limit = check_fit(field, longest, its_unit);
+    for (double& cutoff : cutoffs) cutoff = std::min(cutoff, limit);
     if (!relative && !field.is_list() && sigmas.size() > 1) {
       observer_.warn(field.message(fmt::format(
           "is one length for sigmas from {} to {}. For a multiple of each pair's sigma, use "
@@ -234,27 +235,30 @@ class PairReader {
     return cutoffs;
   }
 
-  /// `unit` is the length that `field` counts in.
-  void check_fit(const Field& field, double cutoff, double unit) const {
+  /// Returns `cutoff`, or half the box if only rounding puts it above that, as when the box comes
+  /// from a density. `unit` is the length that `field` counts in.
+  [[nodiscard]] double check_fit(const Field& field, double cutoff, double unit) const {
     const Box& box = system_.box;
     int axis = -1;
     for (int each = 0; each < box.dimensions; ++each) {
       if (box.periodic[each] && (axis < 0 || box.width(each) < box.width(axis))) axis = each;
     }
-    if (axis < 0 || 2 * cutoff <= box.width(axis)) return;
-
+    if (axis < 0) return cutoff;
     const double width = box.width(axis);
+    if (2 * cutoff <= width * (1 + 1e-14)) return std::min(cutoff, width / 2);
+
+    const int digits = 2 * cutoff < 1.001 * width ? 15 : 4;
     std::string larger = "a larger box";
     if (system_.lattice && system_.box_follows_cells) {
       const auto cells = static_cast<double>(system_.lattice->cells[axis]);
       larger = fmt::format("at least {} cells", std::ceil(cells * 2 * cutoff / width));
     }
     field.refuse(fmt::format(
-        "{} more than half the box ({:.4g} along {}), so a particle would meet two images of one "
+        "{} more than half the box ({:.{}g} along {}), so a particle would meet two images of one "
         "neighbour. Use a {} of at most {:.4g}, or {}.",
         field.is_list() || unit != 1 ? fmt::format("gives a cutoff of {:g}, which is", cutoff)
                                      : "is",
-        width, "xyz"[axis], field.node().key, rounded_down(width / 2 / unit), larger));
+        width, digits, "xyz"[axis], field.node().key, rounded_down(width / 2 / unit), larger));
   }
 
   const System& system_;

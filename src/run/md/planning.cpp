@@ -1,6 +1,6 @@
 #include "run/md/planning.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

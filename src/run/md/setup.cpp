@@ -1,6 +1,6 @@
 #include "run/md/setup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "run/md/stages.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -45,13 +45,17 @@ md::Method read_method(const Field& field) {
   return methods[field.choice({"nve", "nvt"}, {"langevin", "brownian", "npt", "fire", "sllod"})];
 }
 
-md::Stage read_integrator(const Field& table) {
+md::Stage read_integrator(const Field& table, Observer& observer) {
   md::Stage stage;
   stage.method = read_method(table.require("method", R"(Add method = "nve" or "nvt".)"));
   stage.dt = table.require("dt", "Give the time step, like dt = 0.005.").positive();
   if (stage.method == md::Method::nvt) {
     stage.temperature = read_temperature(table.require("temperature", "Give the one to hold."));
-    stage.tau = table.get("tau", default_tau_in_steps * stage.dt).positive();
+    const Field tau = table.get("tau", default_tau_in_steps * stage.dt);
+    stage.tau = tau.positive();
+    if (stage.tau < 2 * stage.dt) {
+      observer.warn(tau.message("is too short for dt to resolve. Use some tens of steps or more."));
+    }
     return stage;
   }
   for (const std::string_view key : {"temperature", "tau"}) {
@@ -103,7 +107,7 @@ std::vector<MdStage> read_stages(const Field& root, std::int64_t first_step, Obs
                 {"gamma", "pressure"});
     const std::optional<Field> name = table.find("name");
     MdStage stage{.label = name ? name->name() : std::to_string(stages.size()),
-                  .physics = read_integrator(table),
+                  .physics = read_integrator(table, observer),
                   .schedule = schedule,
                   .first_step = first_step,
                   .first_time = time};
