@@ -54,7 +54,7 @@ TEST(ExactSum, HugeTermsThatCancelLeaveTheSmallOneWhole) {
 }
 
 TEST(ExactSum, RoundsSymmetricallyWithTiesToEven) {
-  for (const auto [term, rounded] : {std::pair{0.5, 0.0}, {1.5, 2.0}, {2.5, 2.0}, {2.51, 3.0}}) {
+  for (const auto& [term, rounded] : {std::pair{0.5, 0.0}, {1.5, 2.0}, {2.5, 2.0}, {2.51, 3.0}}) {
     ExactSum<2> up{}, down{};
     up.add(term);
     down.add(-term);

@@ -48,7 +48,7 @@ Reference all_pairs(const Configuration& system, const std::vector<md::PairInter
         const std::size_t a = system.types[i], b = system.types[j];
         const bool applies = (pair.first_type == a && pair.second_type == b) ||
                              (pair.first_type == b && pair.second_type == a);
-        if (!applies || r >= pair.cutoff) continue;
+        if (!applies || r >= pair.cutoff || pair.parameters[0] == 0) continue;
         const Term term = shifted(r, pair);
         const Vec3d f = term.force / r * d;
         out.energy += term.energy;

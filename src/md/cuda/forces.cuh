@@ -151,7 +151,7 @@ __device__ void scatter_forces(const Job<Real>& job, const Context<Real>& contex
 }
 
 template <class Real>
-__device__ __noinline__ Vec3<Real> empty_inbox(ForceInbox& inbox) {
+__device__ Vec3<Real> empty_inbox(ForceInbox& inbox) {
   const Vec3<Real> force = to_force<Real>(inbox);
   inbox = {};
   return force;

@@ -51,7 +51,7 @@ class GpuEngine final : public Engine {
             const Workload& workload, GpuDevice device)
       : card_(device.index),
         gpu_(tune::query_gpu(device.index)),
-        kernels_(kernels_for<Real>(pairs.form)),
+        form_(pairs.form),
         particles_(stream_, state),
         lists_(stream_, workload),
         entries_(stream_, pairs.entries<Real>()),
@@ -158,7 +158,7 @@ class GpuEngine final : public Engine {
       return false;
     }
     job_.particles = particles_.view();
-    launcher_.emplace(job_, plan, kernels_, gpu_);
+    launcher_.emplace(job_, plan, form_, gpu_);
     return true;
   }
 
@@ -199,7 +199,7 @@ class GpuEngine final : public Engine {
 
   int card_;
   tune::GpuDescription gpu_;
-  Kernels kernels_;
+  PairForm form_;
   gpu::Stream stream_;
   ParticleStore<Real> particles_;
   ListStore<Real> lists_;

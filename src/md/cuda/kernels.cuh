@@ -27,18 +27,18 @@ __device__ void store_clock(const Job<Real>& job, const Clock<Real>& clock, Cloc
   if (receipt != nullptr) *receipt = clock;
 }
 
-template <class Real, PairForm form>
+template <class Real, PairForm form, bool third_law>
 __global__ void __launch_bounds__(max_block_size<Real>)
     run_steps(const __grid_constant__ Job<Real> job, std::int64_t steps, Clock<Real>* receipt) {
   Context<Real>& context = load_context(job);
   for (std::int64_t done = 0;; ++done) {
     prepare<may_be_tilted<form>>(job, context);
     if (done == steps || context.clock.halt != Halt::running) break;
-    if (job.list.half) {
+    if constexpr (third_law) {
       scatter_forces<form>(job, context);
       grid_barrier();
     }
-    update<form>(job, context, Pass::step);
+    step<form, third_law>(job, context);
     grid_barrier();
     arrive(job, context.clock);
   }
@@ -56,16 +56,16 @@ __global__ void __launch_bounds__(max_block_size<Real>)
   store_clock(job, context.clock, receipt);
 }
 
-template <class Real, PairForm form>
+enum class Pass { scatter, step, synchronize };
+
+template <class Real, PairForm form, bool third_law, Pass pass>
 __global__ void __launch_bounds__(max_block_size<Real>)
-    run_pass(const __grid_constant__ Job<Real> job, Pass pass) {
+    run_pass(const __grid_constant__ Job<Real> job) {
   const Context<Real>& context = system_of(job).context;
   if (context.clock.halt != Halt::running) return;
-  if (pass == Pass::scatter) {
-    scatter_forces<form>(job, context);
-  } else {
-    update<form>(job, context, pass);
-  }
+  if constexpr (pass == Pass::scatter) scatter_forces<form>(job, context);
+  if constexpr (pass == Pass::step) step<form, third_law>(job, context);
+  if constexpr (pass == Pass::synchronize) synchronize<form, third_law>(job, context);
 }
 
 template <class Real>
@@ -77,19 +77,26 @@ __global__ void __launch_bounds__(tally_block_size)
   tally_kinetic(job, clock, tally, velocity_side);
 }
 
-template <class Real, PairForm form>
+template <class Real, PairForm form, bool third_law>
 Kernels kernels_of() {
-  return {reinterpret_cast<const void*>(run_steps<Real, form>),
-          reinterpret_cast<const void*>(turn<Real, may_be_tilted<form>>),
-          reinterpret_cast<const void*>(run_pass<Real, form>),
-          reinterpret_cast<const void*>(measure<Real>)};
+  const auto address = [](auto* kernel) { return reinterpret_cast<const void*>(kernel); };
+  Kernels kernels{.run_steps = address(run_steps<Real, form, third_law>),
+                  .turn = address(turn<Real, may_be_tilted<form>>),
+                  .step = address(run_pass<Real, form, third_law, Pass::step>),
+                  .synchronize = address(run_pass<Real, form, third_law, Pass::synchronize>),
+                  .measure = address(measure<Real>)};
+  if constexpr (third_law) kernels.scatter = address(run_pass<Real, form, true, Pass::scatter>);
+  return kernels;
 }
 
 template <class Real>
-Kernels kernels_for(PairForm form) {
-  if (form == PairForm::single) return kernels_of<Real, PairForm::single>();
-  if (form == PairForm::mixture) return kernels_of<Real, PairForm::mixture>();
-  return kernels_of<Real, PairForm::general>();
+Kernels kernels_for(PairForm form, bool third_law) {
+  // Atomics bound the third law's speed, so the general loop serves it. Zero tilts and shifts
+  // change no bit of a term.
+  if (third_law) return kernels_of<Real, PairForm::general, true>();
+  if (form == PairForm::single) return kernels_of<Real, PairForm::single, false>();
+  if (form == PairForm::mixture) return kernels_of<Real, PairForm::mixture, false>();
+  return kernels_of<Real, PairForm::general, false>();
 }
 
 }  // namespace warpstep::md::cuda

@@ -2,6 +2,6 @@
 
 namespace warpstep::md::cuda {
 
-template Kernels kernels_for<double>(PairForm);
+template Kernels kernels_for<double>(PairForm, bool);
 
 }  // namespace warpstep::md::cuda

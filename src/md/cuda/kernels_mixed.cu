@@ -2,6 +2,6 @@
 
 namespace warpstep::md::cuda {
 
-template Kernels kernels_for<float>(PairForm);
+template Kernels kernels_for<float>(PairForm, bool);
 
 }  // namespace warpstep::md::cuda

@@ -16,9 +16,10 @@ namespace warpstep::md::cuda {
 template <class Real>
 class Launcher {
  public:
-  Launcher(const Job<Real>& job, const GpuPlan& plan, const Kernels& kernels,
+  Launcher(const Job<Real>& job, const GpuPlan& plan, PairForm form,
            const tune::GpuDescription& gpu)
       : job_(job), plan_(plan) {
+    const Kernels kernels = kernels_for<Real>(form, plan.list.third_law);
     // A plan made before the positions widened may ask for more.
     const unsigned block = std::min(plan.block_size, max_block_size<Real>);
     const std::int64_t force_threads = std::int64_t{job.particles.owned} << plan.list.lane_bits;
@@ -30,7 +31,9 @@ class Launcher {
     const tune::Cover cover =
         tune::cover(gpu, std::max<std::int64_t>(force_threads, 1),
                     {.min_block = static_cast<int>(block), .max_block = static_cast<int>(block)});
-    run_pass_ = {kernels.run_pass, cover.blocks(), cover.block_size()};
+    scatter_ = {kernels.scatter, cover.blocks(), cover.block_size()};
+    step_ = {kernels.step, cover.blocks(), cover.block_size()};
+    synchronize_ = {kernels.synchronize, cover.blocks(), cover.block_size()};
   }
 
   [[nodiscard]] const GpuPlan& plan() const { return plan_; }
@@ -47,7 +50,7 @@ class Launcher {
   }
 
   /// Writes synchronised velocities to the spare side.
-  void enqueue_synchronize(gpu::Stream& stream) const { enqueue_pass(stream, Pass::synchronize); }
+  void enqueue_synchronize(gpu::Stream& stream) const { enqueue_pass(stream, synchronize_); }
 
   void enqueue_measure(gpu::Stream& stream, const Tally& tally, int velocity_side) const {
     stream.launch(measure_, job_, tally, velocity_side);
@@ -67,13 +70,13 @@ class Launcher {
     return {kernel, static_cast<unsigned>(blocks), block, true};
   }
 
-  void enqueue_pass(gpu::Stream& stream, Pass pass) const {
-    if (plan_.list.third_law) stream.launch(run_pass_, job_, Pass::scatter);
-    stream.launch(run_pass_, job_, pass);
+  void enqueue_pass(gpu::Stream& stream, const gpu::Launch& pass) const {
+    if (plan_.list.third_law) stream.launch(scatter_, job_);
+    stream.launch(pass, job_);
   }
 
   void enqueue_step(gpu::Stream& stream, Clock<Real>* receipt) const {
-    enqueue_pass(stream, Pass::step);
+    enqueue_pass(stream, step_);
     stream.launch(turn_, job_, true, receipt);
   }
 
@@ -86,7 +89,7 @@ class Launcher {
 
   Job<Real> job_;
   GpuPlan plan_;
-  gpu::Launch run_steps_, turn_, run_pass_, measure_;
+  gpu::Launch run_steps_, turn_, scatter_, step_, synchronize_, measure_;
   std::optional<gpu::Graph> graph_;
 };
 

@@ -8,81 +8,98 @@
 /// state survives a step that blows up.
 namespace warpstep::md::cuda {
 
-/// Calls `visit(particle, motion, force)` in one lane for each particle.
-template <PairForm form, class Real, class Visit>
-__device__ void for_each_force(const Job<Real>& job, const Context<Real>& context, Visit visit) {
-  const Particles<Real>& particles = job.particles;
-  const bool third_law = job.list.half;
-  for_each_seat(particles.owned, third_law ? 0 : job.list.lane_bits, [&](const Seat& seat) {
-    // Asked for now, these arrive while the pairs are computed.
-    Motion<Real> motion;
-    Point<Real> anchor;
-    if (seat.leads()) {
-      motion = particles.motions[context.clock.side][seat.particle];
-      anchor = particles.anchors[seat.particle];
-    }
-    Vec3<Real> force{};
-    if (!third_law) {
-      force = gather_force<form>(job, context, seat);
-    } else if (seat.leads()) {
-      force = empty_inbox<Real>(particles.inboxes[seat.particle]);
-    }
-    if (seat.leads()) visit(seat.particle, motion, anchor, force);
-  });
+/// Unlike an early load, this holds no register while the pairs are computed.
+__device__ inline void prefetch(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
 }
 
-/// Moves a particle by its new velocity, and raises the alarms that the move calls for.
+/// Calls `visit(particle, force)` in one lane for each particle.
+template <PairForm form, bool third_law, class Real, class Visit>
+__device__ void for_each_force(const Job<Real>& job, const Context<Real>& context, Visit visit) {
+  const Particles<Real>& particles = job.particles;
+  if constexpr (third_law) {
+    for_each_index(particles.owned, [&](std::uint32_t particle) {
+      visit(particle, empty_inbox<Real>(particles.inboxes[particle]));
+    });
+  } else {
+    for_each_seat(particles.owned, job.list.lane_bits, [&](const Seat& seat) {
+      prefetch(particles.motions[context.clock.side] + seat.particle);
+      prefetch(particles.anchors + seat.particle);
+      const Vec3<Real> force = gather_force<form>(job, context, seat);
+      if (seat.leads()) visit(seat.particle, force);
+    });
+  }
+}
+
+template <class Real>
+__device__ Motion<Real> kick(const Particles<Real>& particles, int side, std::uint32_t particle,
+                             const Vec3<Real>& force, Kick<Real> kick) {
+  Motion<Real> motion = particles.motions[side][particle];
+  motion.velocity = physics::kicked(motion.velocity, force, motion.mass, kick);
+  particles.motions[1 - side][particle] = motion;
+  return motion;
+}
+
+/// Returns the moved point, and raises the alarms that the move calls for.
 template <bool tilted, class Real>
-__device__ void drift(const Job<Real>& job, const Context<Real>& context, std::uint32_t particle,
-                      const Vec3<Real>& velocity, const Point<Real>& anchor, Alarms& alarms) {
+__device__ Point<Real> drift(const Job<Real>& job, const Context<Real>& context,
+                             std::uint32_t particle, Point<Real> point, Point<Real> anchor,
+                             const Vec3<Real>& velocity) {
   const auto& [geometry, clock] = context;
   const Vec3<Real> move = physics::transform<tilted>(geometry.drift, velocity);
-  Point<Real> point = job.particles.points[clock.side][particle];
   bool sane = true, inside = true;
   for (int axis = 0; axis < 3; ++axis) {
     point.at[axis] = wrapping_add(point.at[axis], nearest_integer(move[axis]));
     sane &= std::abs(move[axis]) < geometry.max_move[axis];
     inside &= max(point.at[axis], ~point.at[axis]) <= geometry.max_coordinate[axis];
   }
-  job.particles.points[1 - clock.side][particle] = point;
-
   const Vec3<Real> travelled = separation<tilted>(geometry.metric, anchor.at, point.at);
-  if (physics::squared_length(travelled) > job.list.stale2) atomicOr(&alarms.stale, 1);
+  const bool fresh = physics::squared_length(travelled) <= job.list.stale2;
+  if (fresh && inside && sane) return point;
+
+  Alarms& alarms = system_of(job).reports[clock.report].alarms;
+  if (!fresh) atomicOr(&alarms.stale, 1);
   if (!inside) atomicOr(&alarms.outgrown, 1);
   if (!sane) {
     atomicMax(&alarms.blown_up_complement,
               ~job.particles.identities[clock.identity_side][particle].id);
   }
+  return point;
 }
 
-/// `Pass::step` or `Pass::synchronize`. The whole block calls this.
-template <PairForm form, class Real>
-__device__ void update(const Job<Real>& job, const Context<Real>& context, Pass pass) {
+/// Forces, from the list or from the inboxes, fused with the update. The whole block calls this.
+template <PairForm form, bool third_law, class Real>
+__device__ void step(const Job<Real>& job, const Context<Real>& context) {
   const Clock<Real>& clock = context.clock;
-  Report& report = system_of(job).reports[clock.report];
-  const bool stepping = pass == Pass::step;
-  const bool sums_kinetic = stepping && job.integrator.sums_kinetic();
+  const Particles<Real>& particles = job.particles;
+  std::array<Report, 3>& reports = system_of(job).reports;
   PartialTotal kinetic;
 
-  for_each_force<form>(
-      job, context,
-      [&](std::uint32_t particle, Motion<Real> motion, const Point<Real>& anchor,
-          const Vec3<Real>& force) {
-        const Kick<Real> kick = stepping ? clock.kick
-                                         : job.integrator.template closing_kick<Real>(
-                                               clock.friction, clock.force_exponent);
-        motion.velocity = physics::kicked(motion.velocity, force, motion.mass, kick);
-        job.particles.motions[1 - clock.side][particle] = motion;
-        if (!stepping) return;
-        drift<may_be_tilted<form>>(job, context, particle, motion.velocity, anchor, report.alarms);
-        if (sums_kinetic) {
-          const double twice_kinetic = motion.mass * physics::squared_length(motion.velocity);
-          kinetic.add(twice_kinetic * job.quanta_per_kinetic, report.kinetic);
-        }
-      });
+  for_each_force<form, third_law>(job, context, [&](std::uint32_t particle, Vec3<Real> force) {
+    const int side = clock.side;
+    const Point<Real> point = particles.points[side][particle];
+    const Point<Real> anchor = particles.anchors[particle];
+    const Motion<Real> motion = kick(particles, side, particle, force, clock.kick);
+    particles.points[1 - side][particle] =
+        drift<may_be_tilted<form>>(job, context, particle, point, anchor, motion.velocity);
+    if (job.integrator.sums_kinetic()) {
+      const double twice_kinetic = motion.mass * physics::squared_length(motion.velocity);
+      kinetic.add(twice_kinetic * job.quanta_per_kinetic, reports[clock.report].kinetic);
+    }
+  });
 
-  if (sums_kinetic) kinetic.flush(report.kinetic);
-  if (stepping && leads_grid()) system_of(job).reports[(clock.report + 1) % 3] = {};
+  if (job.integrator.sums_kinetic()) kinetic.flush(reports[clock.report].kinetic);
+  if (leads_grid()) reports[(clock.report + 1) % 3] = {};
+}
+
+/// The same forces, for velocities at the instant of the positions.
+template <PairForm form, bool third_law, class Real>
+__device__ void synchronize(const Job<Real>& job, const Context<Real>& context) {
+  const Clock<Real>& clock = context.clock;
+  for_each_force<form, third_law>(job, context, [&](std::uint32_t particle, Vec3<Real> force) {
+    kick(job.particles, clock.side, particle, force,
+         job.integrator.template closing_kick<Real>(clock.friction, clock.force_exponent));
+  });
 }
 
 }  // namespace warpstep::md::cuda

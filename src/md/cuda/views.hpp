@@ -199,13 +199,6 @@ struct Job {
   double quanta_per_kinetic;  ///< For the thermostat's sum.
 };
 
-/// A kernel's pass over the tiles.
-enum class Pass : std::uint8_t {
-  scatter,      ///< Under the third law: pair forces into the inboxes.
-  step,         ///< Forces, from the list or from the inboxes, fused with the update.
-  synchronize,  ///< The same forces, for velocities at the positions' instant, on the spare side.
-};
-
 /// Energies and virials are computed in double, whatever the precision of the steps.
 struct Tally {
   Triangular<double> metric;
