@@ -5,6 +5,7 @@
 #include <ranges>
 #include <span>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 namespace warpstep::io::gsd {
@@ -45,10 +46,10 @@ struct Chunk {
 /// A chunk of `T` over an array whose elements are each one row: `T` itself, or several of them as
 /// in `Vec3<T>`. For example `chunk_of<std::int64_t>("warpstep/fractions", vectors)`.
 template <class T, std::ranges::contiguous_range Rows>
-[[nodiscard]] Chunk chunk_of(std::string name, const Rows& rows) {
+[[nodiscard]] Chunk chunk_of(std::string_view name, const Rows& rows) {
   using Row = std::ranges::range_value_t<Rows>;
   static_assert(std::is_trivially_copyable_v<Row> && sizeof(Row) % sizeof(T) == 0);
-  return {.name = std::move(name),
+  return {.name = std::string(name),
           .type = type_of<T>(),
           .columns = sizeof(Row) / sizeof(T),
           .bytes = std::as_bytes(std::span(rows))};

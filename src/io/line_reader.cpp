@@ -35,9 +35,20 @@ std::optional<std::string_view> LineReader::next() {
 
   const std::string_view text = ahead();
   if (text.empty()) return std::nullopt;
+  const std::string_view line = text.substr(0, length);
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  for (std::size_t at = 0; (at = line.find(no_break_space, at)) != line.npos;) {
+    std::fill_n(buffer_.data() + begin_ + at, no_break_space.size(), ' ');
+  }
+  last_begin_ = begin_;
   begin_ += std::min(text.size(), length + (text.substr(length).starts_with("\r\n") ? 2 : 1));
   ++number_;
-  return text.substr(0, length);
+  return line;
+}
+
+void LineReader::put_back() {
+  begin_ = last_begin_;
+  --number_;
 }
 
 std::optional<std::string_view> LineReader::next_filled() {

@@ -20,9 +20,12 @@ class LineReader {
   explicit LineReader(const std::filesystem::path& path);
 
   /// The next line without its LF, CRLF or CR, valid until the next call; nothing at the end.
+  /// No-break spaces, which come with text copied from a web page, are given as spaces.
   std::optional<std::string_view> next();
   /// The same, passing over blank lines.
   std::optional<std::string_view> next_filled();
+  /// Makes `next` give once more the line that it has just given.
+  void put_back();
 
   /// Some of the bytes that `next` has not yet given: enough, at the start, to tell the format.
   [[nodiscard]] std::string_view ahead() const { return std::string_view(buffer_).substr(begin_); }
@@ -43,6 +46,7 @@ class LineReader {
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::string buffer_;
   std::size_t begin_ = 0;
+  std::size_t last_begin_ = 0;
   std::int64_t number_ = 0;
 };
 

@@ -14,6 +14,8 @@ namespace warpstep::io::xyz {
 namespace {
 
 constexpr std::string_view list_separators = " \t,[]";
+/// Plain XYZ has no box, but some programs begin the comment with one.
+constexpr std::string_view cell_label = "cell:";
 
 void skip_blanks(std::string_view& text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
@@ -126,8 +128,8 @@ std::optional<Cell> find_cell(const Pairs& pairs, std::string_view comment,
           R"(Lattice is {}. Give nine finite numbers in quotes, as in Lattice="8 0 0 0 8 0 0 0 8".)",
           excerpt(*lattice)));
     }
-  } else if (constexpr std::string_view label = "cell:"; lower_case(comment).starts_with(label)) {
-    cell = parse_cell(comment.substr(label.size()));
+  } else if (lower_case(comment).starts_with(cell_label)) {
+    cell = parse_cell(comment.substr(cell_label.size()));
   }
   if (cell && !has_base(*cell)) {
     source.fail("the box has zero volume: the first two edges of Lattice are zero or parallel.");
@@ -256,6 +258,13 @@ void read_own_keys(const Pairs& pairs, const LineReader& source, Header& header)
 }
 
 }  // namespace
+
+bool is_header(std::string_view line) {
+  skip_blanks(line);
+  const std::string lower = lower_case(line);
+  return lower.starts_with(cell_label) || lower.find("lattice=") != lower.npos ||
+         lower.find("properties=") != lower.npos;
+}
 
 Header parse_header(std::string_view comment, const LineReader& source) {
   const Pairs pairs(comment, source);

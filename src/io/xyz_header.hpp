@@ -36,6 +36,9 @@ struct Header {
   std::vector<std::string> warnings;
 };
 
+/// Whether a line gives a box or columns, and so cannot be the row of a particle.
+[[nodiscard]] bool is_header(std::string_view line);
+
 /// `comment` is the line that `source` gave last. Free text is allowed, and says nothing.
 [[nodiscard]] Header parse_header(std::string_view comment, const LineReader& source);
 

@@ -182,8 +182,18 @@ std::int64_t parse_count(std::string_view line, bool first_frame, const LineRead
   return *count;
 }
 
-void read_rows(std::int64_t count, const xyz::Header& header, LineReader& source, Frame& frame) {
-  const std::int64_t comment_line = source.number();
+/// A blank line after the count is an empty comment, unless the real one follows it.
+std::string_view read_comment(LineReader& source) {
+  const std::int64_t count_line = source.number();
+  const auto line = source.next_filled();
+  if (!line) return {};
+  if (source.number() == count_line + 1 || xyz::is_header(*line)) return *line;
+  source.put_back();
+  return {};
+}
+
+void read_rows(std::int64_t count, std::int64_t count_line, const xyz::Header& header,
+               LineReader& source, Frame& frame) {
   const xyz::Columns& columns = header.columns;
   const std::size_t width = columns.count.value_or(4);
   Configuration& configuration = frame.configuration;
@@ -198,7 +208,7 @@ void read_rows(std::int64_t count, const xyz::Header& header, LineReader& source
       source.fail(fmt::format(
           "the file ends after {} of the {} particles that line {} announces. It is truncated, the "
           "count is wrong, or the comment line after the count is missing.",
-          done, count, comment_line - 1));
+          done, count, count_line));
     }
     row.assign(*line);
     if (row.size() < width || (row.size() > width && columns.count)) {
@@ -206,7 +216,7 @@ void read_rows(std::int64_t count, const xyz::Header& header, LineReader& source
           "expected {} columns ({}) with blanks between them, and found {} in {}. Is the line "
           "truncated, or the count on line {} too large?",
           width, columns.count ? "as Properties says" : "type, x, y, z", row.size(), excerpt(*line),
-          comment_line - 1));
+          count_line));
     }
     if (row.size() > width && !std::exchange(warned, true)) {
       frame.warnings.push_back(source.located(
@@ -236,17 +246,14 @@ void read_rows(std::int64_t count, const xyz::Header& header, LineReader& source
 
 std::optional<Frame> read_xyz_frame(LineReader& source) {
   const bool first_frame = source.number() == 0;
-  const auto count_line = source.next_filled();
-  if (!count_line) return std::nullopt;
-  const std::int64_t count = parse_count(*count_line, first_frame, source);
-  const std::string where = fmt::format("{}:{}", source.name(), source.number());
-
-  const auto comment = source.next();
-  if (!comment && count > 0) source.fail("the file is truncated: it ends after the count.");
-  const xyz::Header header = xyz::parse_header(comment.value_or(""), source);
+  const auto line = source.next_filled();
+  if (!line) return std::nullopt;
+  const std::int64_t count = parse_count(*line, first_frame, source);
+  const std::int64_t count_line = source.number();
+  const xyz::Header header = xyz::parse_header(read_comment(source), source);
 
   Frame frame{.configuration = {}, .warnings = header.warnings};
-  read_rows(count, header, source, frame);
+  read_rows(count, count_line, header, source, frame);
   Configuration& configuration = frame.configuration;
   configuration.step = header.step;
   if (header.cell) {
@@ -254,7 +261,7 @@ std::optional<Frame> read_xyz_frame(LineReader& source) {
     configuration.box->periodic = header.periodic;
     configuration.box->dimensions = header.dimensions;
   }
-  check_frame(configuration, where);
+  check_frame(configuration, fmt::format("{}:{}", source.name(), count_line));
   return frame;
 }
 
