@@ -2,7 +2,7 @@
 
 #if WARPSTEP_HAS_CUDA
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -9,7 +9,7 @@
 
 #include "md/cpu/kernels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "md/cuda/gpu_engine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <deque>
