@@ -34,6 +34,8 @@ foreach(layer core gpu tune io md run cli)
   add_subdirectory(src/${layer})
 endforeach()
 
+include(cmake/install.cmake)
+
 if(WARPSTEP_TESTS)
   enable_testing()
   add_subdirectory(tests)

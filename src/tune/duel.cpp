@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <utility>
 
 namespace warpstep::tune {
@@ -35,9 +36,10 @@ double Noise::deviation() const { return recent_.empty() ? 0 : spread(recent_, 0
 Duel::Outcome Duel::outcome(const Noise& noise) const {
   const double gain = -log_ratio();
   const double deviation = std::max(noise.deviation(), spread(rounds_, -gain));
-  const double error = deviation / std::sqrt(static_cast<double>(rounds()));
-  if (rounds() >= max_rounds) return gain > std::max(margin, error) ? Outcome::won : Outcome::lost;
-  if (rounds() >= 2 && gain > std::max(margin, 2 * error)) return Outcome::won;
+  const double error = deviation / std::sqrt(static_cast<double>(rounds_.size()));
+  if (rounds_.size() >= max_rounds)
+    return gain > std::max(margin, error) ? Outcome::won : Outcome::lost;
+  if (rounds_.size() >= 2 && gain > std::max(margin, 2 * error)) return Outcome::won;
   // Another round only if luck alone could be hiding a gain that is worth the time.
   return gain > margin || gain + error > 2 * margin ? Outcome::undecided : Outcome::lost;
 }

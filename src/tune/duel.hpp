@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -13,7 +12,7 @@ double median(std::vector<double> values);
 class Noise {
  public:
   void add(double log_ratio);
-  [[nodiscard]] std::size_t samples() const { return recent_.size(); }
+  [[nodiscard]] const std::vector<double>& samples() const { return recent_; }
   /// A standard deviation, which a few interruptions do not inflate.
   [[nodiscard]] double deviation() const;
 
@@ -28,7 +27,7 @@ class Duel {
   enum class Outcome : std::uint8_t { undecided, won, lost };
 
   void add(double log_ratio) { rounds_.push_back(log_ratio); }
-  [[nodiscard]] std::size_t rounds() const { return rounds_.size(); }
+  [[nodiscard]] const std::vector<double>& rounds() const { return rounds_; }
   [[nodiscard]] double log_ratio() const { return median(rounds_); }
   [[nodiscard]] Outcome outcome(const Noise& noise) const;
 

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "tune/lattice.hpp"
+
 namespace warpstep::tune {
 namespace {
 
@@ -23,16 +25,16 @@ double place(std::size_t index, std::size_t count) {
 
 }  // namespace
 
-Features::Features(const Lattice& lattice) : lattice_(&lattice) {
-  for (std::size_t k = 0; k < lattice.knobs().size(); ++k) {
-    const Knob& knob = lattice.knobs()[k];
+std::vector<Feature> features_of(const std::vector<Knob>& knobs) {
+  std::vector<Feature> features;
+  for (std::size_t k = 0; k < knobs.size(); ++k) {
+    const Knob& knob = knobs[k];
     const std::size_t count = knob.values.size();
     const auto add = [&](float weight, auto of_index) {
       std::vector<float> by_value(count);
       for (std::size_t i = 0; i < count; ++i) by_value[i] = static_cast<float>(of_index(i));
       if (std::ranges::min(by_value) == std::ranges::max(by_value)) return;
-      features_.push_back({.knob = k, .by_value = std::move(by_value)});
-      weights_.push_back(weight);
+      features.push_back({.knob = k, .by_value = std::move(by_value), .weight = weight});
     };
 
     const auto identity = [](std::size_t i) { return i; };
@@ -50,12 +52,7 @@ Features::Features(const Lattice& lattice) : lattice_(&lattice) {
              (*whole == 0 || std::has_single_bit(static_cast<std::uint64_t>(*whole)));
     });
   }
-}
-
-void Features::append(Point point, std::vector<float>& row) const {
-  for (const Feature& feature : features_) {
-    row.push_back(feature.by_value[lattice_->digit(point, feature.knob)]);
-  }
+  return features;
 }
 
 }  // namespace warpstep::tune

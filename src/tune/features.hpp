@@ -3,29 +3,18 @@
 #include <cstddef>
 #include <vector>
 
-#include "tune/lattice.hpp"
+#include "warpstep/tune/space.hpp"
 
 namespace warpstep::tune {
 
-/// The ways in which two plans can be alike. The model learns how much each matters.
-class Features {
- public:
-  /// `lattice` must outlive this.
-  explicit Features(const Lattice& lattice);
-
-  /// For each feature, how much it is expected to matter.
-  [[nodiscard]] const std::vector<float>& weights() const { return weights_; }
-  void append(Point point, std::vector<float>& row) const;
-
- private:
-  struct Feature {
-    std::size_t knob = 0;
-    std::vector<float> by_value;
-  };
-
-  const Lattice* lattice_;
-  std::vector<Feature> features_;
-  std::vector<float> weights_;
+/// One way in which the values of a knob can be alike. Two values are min(1, difference^2) apart,
+/// so a feature that takes whole numbers only says whether they differ.
+struct Feature {
+  std::size_t knob = 0;
+  std::vector<float> by_value;
+  float weight = 0;  ///< How much it is expected to matter, before anything is learnt.
 };
+
+std::vector<Feature> features_of(const std::vector<Knob>& knobs);
 
 }  // namespace warpstep::tune

@@ -1,8 +1,8 @@
 #include "tune/gaussian_process.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace warpstep::tune {
@@ -20,13 +20,21 @@ float covariance_slope(float squared_distance) {
   return -2 * covariance(squared_distance) / (1 + squared_distance);
 }
 
-float separation(float a, float b) { return std::min((a - b) * (a - b), 1.0F); }
+/// min(1, (a - b)^2), with no branch to keep a loop from vectorising.
+float separation(float a, float b) {
+  const float square = (a - b) * (a - b);
+  return (square + 1 - std::abs(square - 1)) / 2;
+}
 
 float dot(std::span<const float> a, std::span<const float> b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0F);
+  float sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (std::size_t i = 0; i < a.size(); ++i) sum += a[i] * b[i];
+  return sum;
 }
 
 void add_multiple(float* to, float factor, const float* from, std::size_t count) {
+#pragma omp simd
   for (std::size_t i = 0; i < count; ++i) to[i] += factor * from[i];
 }
 
@@ -36,85 +44,131 @@ void add_multiple(float* to, float factor, const float* from, std::size_t count)
 void GaussianProcess::Parameter::ascend(float slope) {
   constexpr float prior_variance = 0.8F;
   constexpr float rate = 0.25F;
-  slope -= std::log(value / prior) / prior_variance;
+  slope = (slope * value) - (std::log(value / prior) / prior_variance);
   mean_square_slope += 0.2F * ((slope * slope) - mean_square_slope);
   value *= std::exp(rate * slope / std::sqrt(mean_square_slope + 0.1F));
 }
 
-GaussianProcess::GaussianProcess(std::span<const float> weights)
-    : noise_{.value = usual_noise, .prior = usual_noise} {
-  for (const float weight : weights) weights_.push_back({.value = weight, .prior = weight});
+GaussianProcess::GaussianProcess(const Lattice& lattice)
+    : lattice_(&lattice),
+      features_(features_of(lattice.knobs())),
+      noise_{.value = usual_noise, .prior = usual_noise} {
+  for (const Feature& feature : features_) {
+    weights_.push_back({.value = feature.weight, .prior = feature.weight});
+  }
 }
 
-void GaussianProcess::fit(std::span<const float> rows, std::span<const float> targets) {
-  size_ = targets.size();
-  rows_.assign(rows.begin(), rows.end());
-  targets_.assign(targets.begin(), targets.end());
-  columns_.resize(rows.size());
-  for (std::size_t i = 0; i < size_; ++i) {
-    for (std::size_t f = 0; f < weights_.size(); ++f) {
-      columns_[(f * size_) + i] = rows[(i * weights_.size()) + f];
-    }
-  }
-  factorize();
-  // Few points move the weights most, and cost least to learn from.
-  for (int step = size_ < 32 ? 3 : 1; step > 0; --step) {
+void GaussianProcess::fit(std::span<const Point> points, std::span<const float> targets) {
+  points_.assign(points.begin(), points.end());
+  // Few points move the weights most, and cost least to learn from. The last step serves the next
+  // fit.
+  for (int step = points.size() < 32 ? 3 : 1; step > 0; --step) {
+    tabulate();
+    factorize(targets);
     learn();
-    factorize();
   }
 }
 
-GaussianProcess::Prediction GaussianProcess::predict(std::span<const float> features) const {
-  std::vector<float> likeness = squared_distances(features, size_);
-  std::ranges::transform(likeness, likeness.begin(), covariance);
-  likeness = whiten(std::move(likeness));
-  return {.mean = dot(likeness, whitened_),
-          .deviation = std::sqrt(variance_ * std::max(1 - dot(likeness, likeness), 1e-6F))};
-}
-
-/// To the first `count` points.
-std::vector<float> GaussianProcess::squared_distances(std::span<const float> features,
-                                                      std::size_t count) const {
-  std::vector<float> distances(count);
-  for (std::size_t f = 0; f < weights_.size(); ++f) {
-    const float weight = weights_[f].value;
-    const float feature = features[f];
-    const float* column = &columns_[f * size_];
-    for (std::size_t i = 0; i < count; ++i) distances[i] += weight * separation(column[i], feature);
+std::vector<GaussianProcess::Prediction> GaussianProcess::predict(
+    std::span<const Point> points) const {
+  std::vector<Vector> likenesses;
+  for (const Point point : points) {
+    for (float& value : likenesses.emplace_back(squared_distances(point)))
+      value = covariance(value);
   }
-  return distances;
+  std::vector<Prediction> predictions;
+  for (const Vector& likeness : whiten(std::move(likenesses))) {
+    const float unexplained = std::max(1 - dot(likeness, likeness), 1e-6F);
+    predictions.push_back(
+        {.mean = dot(likeness, whitened_), .deviation = std::sqrt(variance_ * unexplained)});
+  }
+  return predictions;
 }
 
-/// Solves U'x = values.
-std::vector<float> GaussianProcess::whiten(std::vector<float> values) const {
-  for (std::size_t i = 0; i < size_; ++i) {
-    if (values[i] == 0) continue;
-    const float* diagonal = &factor_[(i * size_) + i];
-    values[i] /= *diagonal;
-    add_multiple(&values[i] + 1, -values[i], diagonal + 1, size_ - i - 1);
+GaussianProcess::Table GaussianProcess::blank_table() const {
+  Table table;
+  for (const Knob& knob : lattice_->knobs()) {
+    table.emplace_back(knob.values.size(), Vector(points_.size()));
+  }
+  return table;
+}
+
+/// At each fitted point.
+GaussianProcess::Vector GaussianProcess::values_of(const Feature& feature) const {
+  Vector values(points_.size());
+  for (std::size_t i = 0; i < points_.size(); ++i) {
+    values[i] = feature.by_value[lattice_->digit(points_[i], feature.knob)];
   }
   return values;
 }
 
-void GaussianProcess::factorize() {
-  const std::size_t n = size_;
-  factor_.resize(n * n);
-  for (std::size_t i = 0; i < n; ++i) {
-    const auto distances = squared_distances(std::span(rows_).subspan(i * weights_.size()), i + 1);
-    for (std::size_t j = 0; j <= i; ++j) factor_[(j * n) + i] = covariance(distances[j]);
-    factor_[(i * n) + i] += noise_.value + min_noise;
-  }
-  for (std::size_t i = 0; i < n; ++i) {
-    float* row = &factor_[i * n];
-    row[i] = std::sqrt(std::max(row[i], min_noise));
-    const float scale = 1 / row[i];
-    for (std::size_t j = i + 1; j < n; ++j) row[j] *= scale;
-    for (std::size_t j = i + 1; j < n; ++j) {
-      add_multiple(&factor_[(j * n) + j], -row[j], &row[j], n - j);
+void GaussianProcess::tabulate() {
+  distances_ = blank_table();
+  for (std::size_t f = 0; f < features_.size(); ++f) {
+    const Feature& feature = features_[f];
+    const Vector fitted = values_of(feature);
+    for (std::size_t v = 0; v < feature.by_value.size(); ++v) {
+      Vector& distances = distances_[feature.knob][v];
+      for (std::size_t i = 0; i < fitted.size(); ++i) {
+        distances[i] += weights_[f].value * separation(feature.by_value[v], fitted[i]);
+      }
     }
   }
+}
 
-  whitened_ = whiten(targets_);
+/// To each fitted point.
+GaussianProcess::Vector GaussianProcess::squared_distances(Point point) const {
+  Vector sum(points_.size());
+  for (std::size_t k = 0; k < distances_.size(); ++k) {
+    add_multiple(sum.data(), 1, distances_[k][lattice_->digit(point, k)].data(), sum.size());
+  }
+  return sum;
+}
+
+/// Solves U'x = b for each b. One solution is a chain of dependent steps, so several go abreast.
+std::vector<GaussianProcess::Vector> GaussianProcess::whiten(std::vector<Vector> vectors) const {
+  using Four = float __attribute__((vector_size(16)));
+  using Row = std::array<Four, 8>;
+  constexpr std::size_t abreast = sizeof(Row) / sizeof(float);
+  const std::size_t n = points_.size();
+  std::vector<Row> solved(n);
+  for (std::size_t first = 0; first < vectors.size(); first += abreast) {
+    const auto group = std::span(vectors).subspan(first, std::min(abreast, vectors.size() - first));
+    for (std::size_t v = 0; v < group.size(); ++v) {
+      for (std::size_t i = 0; i < n; ++i) solved[i][v / 4][v % 4] = group[v][i];
+    }
+    for (std::size_t i = 0; i < n; ++i) {
+      Row rest = solved[i];
+      for (std::size_t j = 0; j < i; ++j) {
+        for (std::size_t q = 0; q < rest.size(); ++q)
+          rest[q] -= factor_[(j * n) + i] * solved[j][q];
+      }
+      const float scale = 1 / factor_[(i * n) + i];
+      for (std::size_t q = 0; q < rest.size(); ++q) solved[i][q] = rest[q] * scale;
+    }
+    for (std::size_t v = 0; v < group.size(); ++v) {
+      for (std::size_t i = 0; i < n; ++i) group[v][i] = solved[i][v / 4][v % 4];
+    }
+  }
+  return vectors;
+}
+
+void GaussianProcess::factorize(std::span<const float> targets) {
+  const std::size_t n = points_.size();
+  factor_.resize(n * n);
+  for (std::size_t i = 0; i < n; ++i) {
+    float* row = &factor_[i * n];
+    std::ranges::transform(squared_distances(points_[i]), row, covariance);
+    row[i] += noise_.value + min_noise;
+    for (std::size_t j = 0; j < i; ++j) {
+      const float* above = &factor_[(j * n) + i];
+      add_multiple(&row[i], -*above, above, n - i);
+    }
+    const float scale = 1 / std::sqrt(row[i] = std::max(row[i], min_noise));
+    for (std::size_t j = i; j < n; ++j) row[j] *= scale;
+  }
+
+  whitened_ = whiten({Vector(targets.begin(), targets.end())}).front();
   // The most likely variance, with one imagined point that keeps it from collapsing.
   variance_ = (dot(whitened_, whitened_) + 1) / static_cast<float>(n + 1);
 }
@@ -122,35 +176,42 @@ void GaussianProcess::factorize() {
 /// One step up the marginal likelihood, whose slope is tr((a a' / variance - K^-1) dK) / 2 with
 /// a = K^-1 targets.
 void GaussianProcess::learn() {
-  const std::size_t n = size_;
-  std::vector<std::vector<float>> units(n, std::vector<float>(n));
-  std::vector<float> a(n);
-  for (std::size_t i = 0; i < n; ++i) {
-    units[i][i] = 1;
-    units[i] = whiten(std::move(units[i]));
-    a[i] = dot(units[i], whitened_);
-  }
+  const std::size_t n = points_.size();
+  std::vector<Vector> units(n, Vector(n));
+  for (std::size_t i = 0; i < n; ++i) units[i][i] = 1;
+  units = whiten(std::move(units));
+  Vector a(n);
+  for (std::size_t i = 0; i < n; ++i) a[i] = dot(units[i], whitened_);
   const auto pull = [&](std::size_t i, std::size_t j) {
     return (a[i] * a[j] / variance_) -
            dot(std::span(units[i]).subspan(i), std::span(units[j]).subspan(i));
   };
 
-  std::vector<float> slopes(weights_.size());
+  Table slopes = blank_table();  // With respect to each entry of `distances_`.
   float noise_slope = 0;
   for (std::size_t i = 0; i < n; ++i) {
-    const auto row = std::span(rows_).subspan(i * weights_.size());
-    const std::vector<float> distances = squared_distances(row, i);
-    for (std::size_t j = 0; j < i; ++j) {
-      const float pair = pull(i, j) * covariance_slope(distances[j]);
-      const float* other = &rows_[j * weights_.size()];
-      for (std::size_t f = 0; f < slopes.size(); ++f) {
-        slopes[f] += pair * separation(row[f], other[f]);
-      }
+    Vector pairs = squared_distances(points_[i]);
+    for (float& pair : pairs) pair = covariance_slope(pair);
+    for (std::size_t j = 0; j < i; ++j) pairs[j] *= pull(i, j);
+    for (std::size_t k = 0; k < slopes.size(); ++k) {
+      add_multiple(slopes[k][lattice_->digit(points_[i], k)].data(), 1, pairs.data(), i);
     }
     noise_slope += pull(i, i) / 2;
   }
-  for (std::size_t f = 0; f < slopes.size(); ++f) weights_[f].ascend(slopes[f] * weights_[f].value);
-  noise_.ascend(noise_slope * noise_.value);
+
+  noise_.ascend(noise_slope);
+  Vector separations(n);
+  for (std::size_t f = 0; f < features_.size(); ++f) {
+    const Feature& feature = features_[f];
+    const Vector fitted = values_of(feature);
+    float slope = 0;
+    for (std::size_t v = 0; v < feature.by_value.size(); ++v) {
+      for (std::size_t i = 0; i < n; ++i)
+        separations[i] = separation(feature.by_value[v], fitted[i]);
+      slope += dot(slopes[feature.knob][v], separations);
+    }
+    weights_[f].ascend(slope);
+  }
 }
 
 }  // namespace warpstep::tune

@@ -4,14 +4,14 @@
 #include <span>
 #include <vector>
 
+#include "tune/features.hpp"
+#include "tune/lattice.hpp"
+
 namespace warpstep::tune {
 
-/// Regression with error bars, as in Rasmussen and Williams, Gaussian Processes for Machine
-/// Learning (2006), chapters 2 and 5.
-///
-/// Points are rows of features. Their squared distance is the weighted sum of min(1, difference^2),
-/// so a feature that takes whole numbers only says whether two points differ. The covariance is
-/// rational quadratic in that distance, and the weights are learnt a little more at every fit.
+/// Regression over a lattice, with error bars; see Rasmussen and Williams, Gaussian Processes for
+/// Machine Learning, chapters 2 and 5. The covariance is rational quadratic in the weighted sum of
+/// the features' distances, and the weights are learnt a little more at every fit.
 class GaussianProcess {
  public:
   struct Prediction {
@@ -19,20 +19,17 @@ class GaussianProcess {
     float deviation = 0;
   };
 
-  /// One weight for each feature: what is expected before any is learnt.
-  explicit GaussianProcess(std::span<const float> weights);
+  /// `lattice` must outlive the model.
+  explicit GaussianProcess(const Lattice& lattice);
 
-  /// `rows` holds the features of each point in turn. `targets` have mean zero and spread by about
-  /// one.
-  void fit(std::span<const float> rows, std::span<const float> targets);
-  [[nodiscard]] Prediction predict(std::span<const float> features) const;
+  /// `targets` have mean zero and spread by about one.
+  void fit(std::span<const Point> points, std::span<const float> targets);
+  [[nodiscard]] std::vector<Prediction> predict(std::span<const Point> points) const;
 
  private:
-  void factorize();
-  void learn();
-  [[nodiscard]] std::vector<float> squared_distances(std::span<const float> features,
-                                                     std::size_t count) const;
-  [[nodiscard]] std::vector<float> whiten(std::vector<float> values) const;
+  using Vector = std::vector<float>;
+  /// A number for each knob, each of its values, and each fitted point.
+  using Table = std::vector<std::vector<Vector>>;
 
   /// A weight, or the variance of the noise, with its log-normal prior and its state of ascent.
   struct Parameter {
@@ -43,15 +40,23 @@ class GaussianProcess {
     void ascend(float slope);
   };
 
+  void tabulate();
+  void factorize(std::span<const float> targets);
+  void learn();
+  [[nodiscard]] Table blank_table() const;
+  [[nodiscard]] Vector values_of(const Feature& feature) const;
+  [[nodiscard]] Vector squared_distances(Point point) const;
+  [[nodiscard]] std::vector<Vector> whiten(std::vector<Vector> vectors) const;
+
+  const Lattice* lattice_;
+  std::vector<Feature> features_;
   std::vector<Parameter> weights_;
   Parameter noise_;
 
-  std::size_t size_ = 0;
-  std::vector<float> rows_;
-  std::vector<float> columns_;  ///< `rows_` transposed, so that loops over points vectorise.
-  std::vector<float> targets_;
-  std::vector<float> factor_;    ///< U of the covariance U'U, by rows.
-  std::vector<float> whitened_;  ///< The solution of U'x = targets.
+  std::vector<Point> points_;
+  Table distances_;  ///< Each knob's share of the squared distance.
+  Vector factor_;    ///< U of the covariance U'U, by rows.
+  Vector whitened_;  ///< The solution of U'x = targets.
   float variance_ = 1;
 };
 

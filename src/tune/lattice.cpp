@@ -1,6 +1,7 @@
 #include "tune/lattice.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "tune/stable_hash.hpp"
@@ -9,14 +10,27 @@
 namespace warpstep::tune {
 
 Lattice::Lattice(Space space) : space_(std::move(space)) {
+  int shift = 0;
   for (const Knob& knob : knobs()) {
-    if (knob.values.size() > (std::uint64_t{1} << 63U) / size_) {
+    const auto bits = static_cast<int>(std::bit_width(knob.values.size() - 1));
+    if (shift + bits > 63) {
       throw InputError(
-          "The knobs have more than 2^63 combinations. Pin some, or use fewer values.");
+          "A plan of these knobs does not fit 63 bits. Pin some, or use fewer values.");
     }
-    strides_.push_back(size_);
+    fields_.push_back({.shift = shift, .mask = (Point{1} << bits) - 1});
+    shift += bits;
     size_ *= knob.values.size();
   }
+}
+
+Point Lattice::member(std::uint64_t i) const {
+  if (!listed_.empty()) return listed_[i];
+  Point point = 0;
+  for (std::size_t k = 0; k < knobs().size(); ++k) {
+    point = with_digit(point, k, i % knobs()[k].values.size());
+    i /= knobs()[k].values.size();
+  }
+  return point;
 }
 
 void Lattice::restrict_to(std::vector<Point> points) {
@@ -49,7 +63,7 @@ std::optional<Point> Lattice::find(const Plan& plan) const {
     if (entry == plan.end()) return std::nullopt;
     const auto value = std::ranges::find(values, entry->second);
     if (value == values.end()) return std::nullopt;
-    point += static_cast<std::uint64_t>(value - values.begin()) * strides_[k];
+    point = with_digit(point, k, static_cast<std::size_t>(value - values.begin()));
   }
   return point;
 }
@@ -60,7 +74,10 @@ bool Lattice::valid(Point point) {
   if (!listed_.empty()) return std::ranges::binary_search(listed_, point);
   const auto known = validity_.find(point);
   if (known != validity_.end()) return known->second;
-  return validity_[point] = space_.allows(plan(point));
+  for (std::size_t k = 0; k < knobs().size(); ++k) {
+    asked_[knobs()[k].name] = knobs()[k].values[digit(point, k)];
+  }
+  return validity_[point] = space_.allows(asked_);
 }
 
 std::string fingerprint(const Space& space) {

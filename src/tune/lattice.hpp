@@ -11,14 +11,14 @@
 
 namespace warpstep::tune {
 
-/// A combination of values, as one number with a digit for each knob.
+/// A combination of values, as one number with a field of bits for each knob.
 using Point = std::uint64_t;
 
 /// Numbers the combinations of a space. It asks the rules only about points that are looked at, so
 /// a space of millions costs a short run nothing.
 class Lattice {
  public:
-  /// Throws InputError if the combinations cannot be counted in 63 bits.
+  /// Throws InputError if the knobs need more than 63 bits.
   explicit Lattice(Space space);
 
   /// Makes these the only valid points. Drawing at random would never find those of a sparse space.
@@ -29,10 +29,10 @@ class Lattice {
 
   /// The index of a knob's value.
   [[nodiscard]] std::size_t digit(Point point, std::size_t knob) const {
-    return point / strides_[knob] % knobs()[knob].values.size();
+    return (point >> fields_[knob].shift) & fields_[knob].mask;
   }
   [[nodiscard]] Point with_digit(Point point, std::size_t knob, std::size_t index) const {
-    return point + ((index - digit(point, knob)) * strides_[knob]);
+    return point + ((index - digit(point, knob)) << fields_[knob].shift);
   }
 
   [[nodiscard]] Plan plan(Point point) const;
@@ -46,14 +46,20 @@ class Lattice {
 
   /// Every valid point is `member(i)` for some i below `size()`; other members may be invalid.
   [[nodiscard]] std::uint64_t size() const { return listed_.empty() ? size_ : listed_.size(); }
-  [[nodiscard]] Point member(std::uint64_t i) const { return listed_.empty() ? i : listed_[i]; }
+  [[nodiscard]] Point member(std::uint64_t i) const;
 
  private:
+  struct Field {
+    int shift = 0;
+    Point mask = 0;
+  };
+
   Space space_;
-  std::vector<std::uint64_t> strides_;
+  std::vector<Field> fields_;
   std::uint64_t size_ = 1;
   std::vector<Point> listed_;
   std::unordered_map<Point, bool> validity_;
+  Plan asked_;  ///< Reused, since building a plan costs more than most rules.
 };
 
 /// A short text that changes with the knobs or their values.

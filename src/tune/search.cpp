@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <numeric>
 #include <span>
@@ -11,11 +12,11 @@ namespace warpstep::tune {
 namespace {
 
 /// Fitting takes the cube of this, which holds a choice under a millisecond.
-constexpr std::size_t max_fitted = 100;
-/// Points drawn at random before the model has a say.
+constexpr std::size_t max_fitted = 80;
+/// Until so many points are known, the model can neither choose nor rule out.
 constexpr std::size_t blind_draws = 5;
 /// Scored for each choice: so many from anywhere, and as many again near the fastest few.
-constexpr int samples = 50;
+constexpr int samples = 40;
 constexpr std::size_t fastest_few = blind_draws;
 constexpr std::size_t runners_up_kept = 16;
 
@@ -53,7 +54,7 @@ double expected_improvement(GaussianProcess::Prediction prediction, double best)
 }  // namespace
 
 Search::Search(Lattice& lattice, std::uint64_t seed)
-    : lattice_(&lattice), random_(seed), features_(lattice), model_(features_.weights()) {}
+    : lattice_(&lattice), random_(seed), model_(lattice) {}
 
 void Search::observe(Point point, double log_time) {
   if (!seen_.insert(point).second) {
@@ -82,12 +83,14 @@ std::optional<Point> Search::next() {
     candidates.push_back(mutate(observations_[draw(fastest_few)].point));
   }
   for (const Point point : runners_up_) {
-    candidates.insert(candidates.end(), {point, mutate(point), mutate(point), mutate(point)});
+    candidates.insert(candidates.end(), {point, mutate(point), mutate(point)});
   }
   fit();
   const auto keep_the_best = [&] {
-    runners_up_ = rank(std::move(candidates));
-    runners_up_.resize(std::min(runners_up_.size(), runners_up_kept));
+    runners_up_.clear();
+    for (const Prospect& prospect : rank(std::move(candidates))) {
+      if (runners_up_.size() < runners_up_kept) runners_up_.push_back(prospect.point);
+    }
   };
   keep_the_best();
   if (runners_up_.empty()) return std::nullopt;
@@ -100,12 +103,12 @@ std::optional<Point> Search::next() {
 
 std::optional<Point> Search::next_near(Point centre) {
   fit();
-  const GaussianProcess::Prediction here = predict(centre);
+  const float here = model_.predict(std::span(&centre, 1)).front().mean;
   const auto most_promising = [&](std::vector<Point> candidates,
                                   float doubt) -> std::optional<Point> {
-    for (const Point point : rank(std::move(candidates))) {
-      const auto [mean, deviation] = predict(point);
-      if (mean - (doubt * deviation) < here.mean) return point;
+    for (const auto& [point, prediction, promise] : rank(std::move(candidates))) {
+      const bool may_be_faster = prediction.mean - (doubt * prediction.deviation) < here;
+      if (may_be_faster || observations_.size() < blind_draws) return point;
     }
     return std::nullopt;
   };
@@ -175,34 +178,26 @@ void Search::fit() {
     }
     fitted.resize(max_fitted);
   }
-  std::vector<float> rows;
-  for (const Observation& observation : fitted) features_.append(observation.point, rows);
+  std::vector<Point> points(fitted.size());
+  std::ranges::transform(fitted, points.begin(), &Observation::point);
   const std::vector<float> targets = to_targets(fitted);
-  model_.fit(rows, targets);
+  model_.fit(points, targets);
   best_target_ = targets.front();
 }
 
-GaussianProcess::Prediction Search::predict(Point point) const {
-  std::vector<float> row;
-  row.reserve(features_.weights().size());
-  features_.append(point, row);
-  return model_.predict(row);
-}
-
-std::vector<Point> Search::rank(std::vector<Point> candidates) {
+std::vector<Search::Prospect> Search::rank(std::vector<Point> candidates) {
   std::ranges::sort(candidates);
   candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
   std::erase_if(candidates, [&](Point point) { return !is_open(point); });
 
-  std::vector<std::pair<double, Point>> scored;
-  scored.reserve(candidates.size());
-  for (const Point point : candidates) {
-    scored.emplace_back(-expected_improvement(predict(point), best_target_), point);
+  std::vector<Prospect> prospects;
+  for (const GaussianProcess::Prediction& prediction : model_.predict(candidates)) {
+    prospects.push_back({.point = candidates[prospects.size()],
+                         .prediction = prediction,
+                         .promise = expected_improvement(prediction, best_target_)});
   }
-  std::ranges::sort(scored);
-  std::ranges::transform(scored, candidates.begin(),
-                         [](const auto& entry) { return entry.second; });
-  return candidates;
+  std::ranges::stable_sort(prospects, std::greater{}, &Prospect::promise);
+  return prospects;
 }
 
 }  // namespace warpstep::tune

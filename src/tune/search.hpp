@@ -8,7 +8,6 @@
 #include <unordered_set>
 #include <vector>
 
-#include "tune/features.hpp"
 #include "tune/gaussian_process.hpp"
 #include "tune/lattice.hpp"
 
@@ -47,19 +46,24 @@ class Search {
   std::optional<Point> next_at_random();
 
  private:
+  struct Prospect {
+    Point point = 0;
+    GaussianProcess::Prediction prediction;
+    double promise = 0;
+  };
+
   std::uint64_t draw(std::uint64_t bound) { return random_() % bound; }
   bool is_open(Point point) { return !has_seen(point) && lattice_->valid(point); }
   [[nodiscard]] std::vector<Point> steps_from(Point point, std::size_t reach,
                                               bool choices_too = true) const;
   Point mutate(Point point);
   void fit();
-  [[nodiscard]] GaussianProcess::Prediction predict(Point point) const;
+
   /// The open candidates, most promising first.
-  std::vector<Point> rank(std::vector<Point> candidates);
+  std::vector<Prospect> rank(std::vector<Point> candidates);
 
   Lattice* lattice_;
   std::mt19937_64 random_;
-  Features features_;
   GaussianProcess model_;
   float best_target_ = 0;
   std::vector<Observation> observations_;

@@ -49,7 +49,8 @@ class Tuner::Policy {
         search_(lattice_, options_.seed) {
     adopt(lattice_.nearest(proposal.guess));
     if (options_.earlier) resume(*options_.earlier);
-    settled_ = settled_ || lattice_.size() == 1;
+    only_plan_ = !has_rival();
+    settled_ = settled_ || only_plan_;
   }
 
   Trial ask(std::int64_t limit) {
@@ -80,9 +81,14 @@ class Tuner::Policy {
   [[nodiscard]] Findings findings() const {
     Findings found{.best = lattice_.choices(best_),
                    .price = pace_.price(),
+                   .noise = noise_.samples(),
                    .settled = settled_,
                    .credit = settled_ ? 0 : allowance(run_.seconds) + winnings_ - spent_,
                    .space = fingerprint(lattice_.space())};
+    if (challenger_) {
+      found.rival = lattice_.choices(challenger_->point);
+      found.rounds = challenger_->duel.rounds();
+    }
     for (const auto& [point, log_time] : search_.observations()) {
       if (point == best_) continue;
       found.tried.push_back(
@@ -109,6 +115,12 @@ class Tuner::Policy {
     Duel duel{};
   };
 
+  bool has_rival() {
+    Search others(lattice_, 0);
+    others.observe(best_, 0);
+    return others.next_at_random().has_value();
+  }
+
   void resume(const Findings& earlier) {
     const bool same_work = earlier.distance < same_workload;
     Plan wish = best_plan_;
@@ -128,6 +140,11 @@ class Tuner::Policy {
       if (!point || *point == best_ || !lattice_.valid(*point)) continue;
       search_.observe(*point, ratio > 0 ? std::log(ratio) : failure);
     }
+    for (const double sample : earlier.noise) noise_.add(sample);
+    const std::optional<Point> rival = lattice_.find(earlier.rival);
+    if (!rival || *rival == best_ || !lattice_.valid(*rival) || search_.has_seen(*rival)) return;
+    challenger_ = {.point = *rival};
+    for (const double round : earlier.rounds) challenger_->duel.add(round);
   }
 
   void adopt(Point point) {
@@ -162,7 +179,7 @@ class Tuner::Policy {
     if (stretch_.upkeeps > 0) pace_.upkeep = latest.upkeep;
 
     drift_.add(cost);
-    if (drift_.drifted() && lattice_.size() > 1) start_afresh();
+    if (drift_.drifted() && !only_plan_) start_afresh();
     if (run_.work < warm_up() || !may_search()) return;
     spent_ += options_.trial_overhead;
     begin_stint(false);
@@ -201,7 +218,7 @@ class Tuner::Policy {
   void begin_stint(bool is_challenge) {
     // Close contests get longer rounds, in which the overhead of a batch weighs less.
     const std::size_t round =
-        challenger_ ? std::min<std::size_t>(challenger_->duel.rounds(), 2) : 0;
+        challenger_ ? std::min<std::size_t>(challenger_->duel.rounds().size(), 2) : 0;
     phase_ = {.serial = phase_.serial + 1,
               .stint = Stint(pace_, stint_seconds * static_cast<double>(round + 1), is_challenge),
               .is_challenge = is_challenge};
@@ -247,7 +264,8 @@ class Tuner::Policy {
   void go_on() {
     // A duel that has begun is fought out: it costs little, and is likely to gain.
     if (!challenger_ && !may_search()) return cruise();
-    if (!last_reference_ || noise_.samples() < 2 || challenges_ >= challenges_per_reference) {
+    if (!last_reference_ || noise_.samples().size() < 2 ||
+        challenges_ >= challenges_per_reference) {
       return begin_stint(false);
     }
     if (!challenger_) {
@@ -324,6 +342,7 @@ class Tuner::Policy {
   Cost stretch_;
   DriftWatch drift_;
 
+  bool only_plan_ = false;
   bool settled_ = false;
   double spent_ = 0;  ///< Seconds lost to trials.
   double winnings_ = 0;

@@ -42,17 +42,18 @@ json encode(const Plan& plan) {
   return object;
 }
 
-Value decode_value(const json& value) {
-  if (value.is_boolean()) return value.get<bool>();
-  if (value.is_number_integer()) return value.get<std::int64_t>();
-  if (value.is_number()) return value.get<double>();
-  return value.get<std::string>();
-}
-
 Plan decode_plan(const json& object) {
   Plan plan;
   for (const auto& [name, value] : object.get_ref<const json::object_t&>()) {
-    plan[name] = decode_value(value);
+    if (value.is_boolean()) {
+      plan.emplace(name, value.get<bool>());
+    } else if (value.is_number_integer()) {
+      plan.emplace(name, value.get<std::int64_t>());
+    } else if (value.is_number()) {
+      plan.emplace(name, value.get<double>());
+    } else {
+      plan.emplace(name, value.get<std::string>());
+    }
   }
   return plan;
 }
@@ -68,7 +69,8 @@ std::string encode(const WisdomKey& key, const Entry& entry) {
   const json line = {
       {"version", format_version},     {"device", key.device},    {"build", key.build},
       {"workload", key.workload},      {"sizes", entry.sizes},    {"space", findings.space},
-      {"best", encode(findings.best)}, {"price", findings.price}, {"settled", findings.settled},
+      {"best", encode(findings.best)}, {"price", findings.price}, {"rival", encode(findings.rival)},
+      {"rounds", findings.rounds},     {"noise", findings.noise}, {"settled", findings.settled},
       {"credit", findings.credit},     {"tried", tried}};
   return line.dump(-1, ' ', false, json::error_handler_t::replace) + '\n';
 }
@@ -84,6 +86,9 @@ std::optional<Entry> decode(const WisdomKey& key, const std::string& text) {
     Entry entry{.sizes = line.at("sizes").get<Sizes>(),
                 .findings = {.best = decode_plan(line.at("best")),
                              .price = line.at("price").get<double>(),
+                             .rival = decode_plan(line.at("rival")),
+                             .rounds = line.at("rounds").get<std::vector<double>>(),
+                             .noise = line.at("noise").get<std::vector<double>>(),
                              .settled = line.at("settled").get<bool>(),
                              .credit = line.at("credit").get<double>(),
                              .space = line.at("space").get<std::string>()}};
@@ -134,19 +139,21 @@ double distance(const Sizes& a, const Sizes& b) {
 void compact(const fs::path& file, const WisdomKey& key) {
   const std::vector<Entry> entries = read_entries(file, key);
   std::vector<const Entry*> kept;
-  std::string text;
-  for (auto entry = entries.rbegin(); entry != entries.rend() && text.size() < max_bytes / 2;
-       ++entry) {
+  std::vector<std::string> lines;
+  std::size_t bytes = 0;
+  for (auto entry = entries.rbegin(); entry != entries.rend() && bytes < max_bytes / 2; ++entry) {
     const auto overrides = [&](const Entry* later) {
       return later->findings.space == entry->findings.space &&
              distance(later->sizes, entry->sizes) < same_workload;
     };
     if (std::ranges::any_of(kept, overrides)) continue;
     kept.push_back(&*entry);
-    text.insert(0, encode(key, *entry));
+    bytes += lines.emplace_back(encode(key, *entry)).size();
   }
+  std::string text;
+  for (auto line = lines.rbegin(); line != lines.rend(); ++line) text += *line;
 
-  const fs::path draft = fs::path(file).concat("." + std::to_string(std::random_device()()));
+  const fs::path draft = fs::path(file).replace_extension(std::to_string(std::random_device()()));
   std::error_code error;
   if (std::ofstream(draft, std::ios::binary) << text << std::flush) fs::rename(draft, file, error);
   fs::remove(draft, error);
@@ -195,7 +202,8 @@ bool Wisdom::remember(const WisdomKey& key, const Findings& findings) const {
   fs::create_directories(folder_, error);
   if (fs::exists(file, error) && !fs::is_regular_file(file, error)) return false;
 
-  const std::string line = (ends_mid_line(file) ? "\n" : "") + encode(key, {key.sizes, findings});
+  std::string line(ends_mid_line(file) ? 1 : 0, '\n');
+  line += encode(key, {key.sizes, findings});
   if (!(std::ofstream(file, std::ios::binary | std::ios::app) << line << std::flush)) return false;
   if (fs::file_size(file, error) > max_bytes && !error) compact(file, key);
   return true;

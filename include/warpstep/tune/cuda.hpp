@@ -4,9 +4,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
 
+#include "warpstep/tune/cost.hpp"
 #include "warpstep/tune/cover.hpp"
 #include "warpstep/tune/occupancy.hpp"
+#include "warpstep/tune/space.hpp"
 
 /// The part of the library that needs the CUDA runtime.
 namespace warpstep::tune {
@@ -19,6 +25,31 @@ template <class... Parameters>
 KernelResources kernel_resources(void (*kernel)(Parameters...)) {
   return kernel_resources(reinterpret_cast<const void*>(kernel));  // NOLINT(*-reinterpret-cast)
 }
+
+/// Makes an engine for `drive` of a function that enqueues one unit of work on a stream. Batches
+/// are timed with events, so the host need not wait. A plan whose launch is refused has failed, and
+/// its unit is enqueued again under another; any other CUDA error is a RunError.
+class StreamEngine {
+ public:
+  StreamEngine(cudaStream_t stream, std::function<void(const Plan&)> enqueue);
+
+  void advance(std::int64_t work, const Plan& plan);
+  std::optional<Cost> collect(bool wait);
+
+ private:
+  using Event = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
+  struct Batch {
+    Event start;
+    Event end;
+    Cost cost;
+  };
+
+  [[nodiscard]] Event mark() const;
+
+  cudaStream_t stream_;
+  std::function<void(const Plan&)> enqueue_;
+  std::deque<Batch> batches_;
+};
 
 #ifdef __CUDACC__
 

@@ -55,6 +55,10 @@ struct Findings {
   Plan best;
   double price = 0;  ///< Zero if nothing was measured.
   std::vector<Tried> tried{};
+  /// A contest that the end of the run cut short, and the noise to judge it by, as log ratios.
+  Plan rival{};
+  std::vector<double> rounds{};
+  std::vector<double> noise{};
   bool settled = false;
   double credit = 0;    ///< Seconds that trials could have lost and did not; short runs save up.
   std::string space{};  ///< A fingerprint of the knobs and their values.

@@ -1,0 +1,16 @@
+# `cmake --install build --component tune` gives what find_package(warpstep COMPONENTS tune) needs.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/warpstep)
+
+install(TARGETS warpstep_tune EXPORT warpstep-tune COMPONENT tune)
+install(EXPORT warpstep-tune NAMESPACE warpstep:: DESTINATION ${package_folder} COMPONENT tune)
+install(DIRECTORY include/warpstep/tune DESTINATION include/warpstep COMPONENT tune)
+install(FILES include/warpstep/error.hpp DESTINATION include/warpstep COMPONENT tune)
+
+configure_package_config_file(cmake/warpstep-config.cmake.in warpstep-config.cmake
+                              INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(warpstep-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/warpstep-config.cmake
+              ${PROJECT_BINARY_DIR}/warpstep-config-version.cmake
+        DESTINATION ${package_folder} COMPONENT tune)
