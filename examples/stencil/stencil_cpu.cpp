@@ -6,7 +6,7 @@
 #include <warpstep/tune/wisdom.hpp>
 
 namespace tune = warpstep::tune;
-constexpr std::int64_t n = 130, steps = 500;
+constexpr std::int64_t n = 66, steps = 1000;
 
 static void diffuse(const std::vector<float>& u, std::vector<float>& next, std::int64_t rows) {
   for (std::int64_t tile = 1; tile < n - 1; tile += rows)
@@ -19,7 +19,7 @@ static void diffuse(const std::vector<float>& u, std::vector<float>& next, std::
 int main() {
   std::vector<float> u(n * n * n, 1), next = u;
   tune::Proposal offer{.guess = {{"rows", 2}}};
-  offer.space.add({"rows", {1, 2, 4, 8, 16, 32, 64, 128}});
+  offer.space.add({"rows", {1, 2, 4, 8, 16, 32, 64}});
 
   const tune::WisdomKey key{tune::query_cpu().name, "1.0", "diffuse", {{"n", n}}};
   tune::Tuner tuner(offer,
