@@ -25,6 +25,8 @@ SkinChoice choose_skin_for(const Workload& workload, const ListCosts& costs) {
   double least_cost = std::numeric_limits<double>::infinity();
   double steps_between = 1;
   for (const double share : {0.04, 0.08, 0.12, 0.16, 0.2, 0.24, 0.32, 0.4, 0.56, 0.8}) {
+    // The two thickest double a list's memory, so they are offered only where they may win.
+    if (share > 0.4 && choice.skin < 0.3 * cutoff) break;
     const double offered = two_digits(share * cutoff * workload.length_unit);
     choice.knob.values.emplace_back(offered);
     const double skin =

@@ -138,7 +138,10 @@ TEST_P(Dynamics, EnergyIsConservedUnderTheForceShift) {
 
 TEST_P(Dynamics, ThermostatGivesTheCanonicalMeanAndVarianceOfTemperature) {
   constexpr int samples = 1500;
-  md::Simulation simulation = start(melt(3), nvt(2000 + 20 * samples, 1.2));
+  md::Stage stage = nvt(2000 + 20 * samples, 1.2);
+  stage.tau =
+      0.06;  // Near the liquid's own vibrations, so that the samples are nearly independent.
+  md::Simulation simulation = start(melt(3), stage);
   run(simulation, 2000);
   double sum = 0, sum2 = 0;
   for (int sample = 0; sample < samples; ++sample) {

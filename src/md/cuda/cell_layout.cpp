@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 namespace warpstep::md::cuda {
 
@@ -12,14 +11,12 @@ void lay_out_cells(CellGrid& grid, const Box& frame, double range, std::uint32_t
   // Binning looks at 32 bits of a coordinate. The margin covers that, up to the most cells in a
   // row.
   constexpr double margin = 1.001, most_in_a_row = 0x1p20;
-  grid.reach = {4, 1, 1};
-  if (const char* e = std::getenv("X_REACH"))
-    grid.reach = {unsigned(e[0] - '0'), unsigned(e[1] - '0'), unsigned(e[2] - '0')};
   grid.folds = {1, 1, 1};
   const auto cells_along = [&](int axis) {
     if (axis >= frame.dimensions) return 1.0;
     const double width = frame.width(axis) / static_cast<double>(grid.folds[axis]);
-    const double cell = std::max(margin * range / grid.reach[axis], frame.width(axis) * 0x1p-50);
+    const double cell =
+        std::max(margin * range / CellGrid::reach(axis), frame.width(axis) * 0x1p-50);
     return std::max(1.0, std::floor(width / cell));
   };
   for (;;) {
@@ -31,7 +28,8 @@ void lay_out_cells(CellGrid& grid, const Box& frame, double range, std::uint32_t
     }
     int longest = 0;
     for (int axis = 1; axis < 3; ++axis) {
-      if (cells[axis] / grid.reach[axis] >= cells[longest] / grid.reach[longest]) longest = axis;
+      if (cells[axis] / CellGrid::reach(axis) >= cells[longest] / CellGrid::reach(longest))
+        longest = axis;
     }
     grid.folds[longest] *= 2;
   }

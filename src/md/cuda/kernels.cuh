@@ -31,9 +31,12 @@ template <class Real, PairForm form, bool third_law>
 __global__ void __launch_bounds__(max_block_size<Real>)
     run_steps(const __grid_constant__ Job<Real> job, std::int64_t steps, Clock<Real>* receipt) {
   Context<Real>& context = load_context(job);
-  for (std::int64_t done = 0;; ++done) {
+  // In a register this would be spilled, and a barrier makes every spill a trip to the L2 cache.
+  __shared__ std::int64_t last_step;
+  change_clock([&] { last_step = context.clock.step + steps; });
+  for (;;) {
     prepare<may_be_tilted<form>>(job, context);
-    if (done == steps || context.clock.halt != Halt::running) break;
+    if (context.clock.step == last_step || context.clock.halt != Halt::running) break;
     if constexpr (third_law) {
       scatter_forces<form>(job, context);
       grid_barrier();

@@ -36,10 +36,10 @@ class ListStore {
     // With no list, anchors are still needed to count images.
     const double leash = listed ? skin / 2 : smallest_width(workload_.frame) / 4;
 
-    const std::uint32_t chunk = 4U << plan.lane_bits;
+    const std::uint32_t round = 4U << plan.lane_bits;
     const auto longest = static_cast<std::uint32_t>(
         std::clamp(crowding_ * usual_longest(range), 1.0, std::max(1.0, 1.0 * particles_)));
-    const std::uint32_t capacity = listed ? (longest + chunk - 1) / chunk * chunk : 0;
+    const std::uint32_t capacity = listed ? (longest + round - 1) / round * round : 0;
     entries_.reserve(stream, (std::size_t{particles_} + warp_size) * capacity);
 
     job.list = {.method = plan.method,

@@ -63,8 +63,8 @@ class Planner {
   double choose_skin() {
     // A small system's step is all latency, so a longer list is nearly free and a rebuild is not.
     const double busy = std::min(1.0, particles_ * 4 / resident_threads_);
-    const SkinChoice choice = choose_skin_for(
-        workload_, {.fixed_step = 3 * (1 - busy) + 0.3, .rebuild = 5 + 6 * (1 - busy)});
+    const SkinChoice choice =
+        choose_skin_for(workload_, {.fixed_step = 0.3 + 2 * (1 - busy), .rebuild = 5});
     offer(choice.knob, choice.skin * workload_.length_unit, choice.reason);
     return expected_neighbors(workload_, workload_.max_cutoff + choice.skin);
   }
@@ -77,8 +77,8 @@ class Planner {
     knob.values.emplace_back("binned");
 
     const double pairs_each = particles_ * particles_ / resident_threads_;
-    if (pairs_each <= 1 && workload_.particles <= most_without_list) {
-      offer(knob, "none", "the card has a thread for every pair, so a list would save nothing");
+    if (workload_.particles <= 128) {
+      offer(knob, "none", "one warp reads all the particles at once, so a list would save nothing");
       return particles_;
     }
     if (pairs_each <= 100 && workload_.particles <= most_without_cells) {
@@ -94,20 +94,22 @@ class Planner {
 
   std::int64_t choose_lanes(double entries) {
     const double to_fill = resident_threads_ / particles_;
-    const std::int64_t useful = power_of_two_below(entries / 3, 1, 32);
+    // A lane takes four entries at a time. Idle lanes are free only while the card is half empty.
+    const std::int64_t useful = power_of_two_below(entries / (to_fill >= 64 ? 2 : 4), 1, 32);
     const std::int64_t lanes = std::min(useful, power_of_two_below(to_fill, 2, 32));
+    // Where particles alone fill the card, more than 8 only wait for each other and pad the list.
     offer(
-        {"lanes", powers_of_two(1, 32)}, lanes,
+        {"lanes", powers_of_two(1, to_fill < 1 ? 8 : 32)}, lanes,
         fmt::format("{} particles with about {:.0f} neighbours each give {} multiprocessors {} "
                     "threads; {}",
                     workload_.particles, entries, gpu_.multiprocessors, workload_.particles * lanes,
                     lanes == useful ? "more lanes would have too little to do"
                     : to_fill >= 2  ? "more would not fit on the card at once"
                                     : "neighbouring lanes read neighbouring memory"));
-    const std::int64_t list_lanes = power_of_two_below(to_fill, 1, 32);
+    const std::int64_t list_lanes = std::min(lanes, power_of_two_below(to_fill, 1, 32));
     offer({"list_lanes", powers_of_two(1, 32)}, list_lanes,
           list_lanes == 1 ? "there are enough particles to fill the card with one thread each"
-                          : "as many as the card holds at once");
+                          : "the threads that compute the forces also build the list");
     return lanes;
   }
 

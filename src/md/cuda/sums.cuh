@@ -22,52 +22,69 @@ __device__ void atomic_add(ExactSum<Digits>& sum, Term term) {
       term, [&](int digit, std::int64_t part) { atomic_add(sum.digits[digit], part); });
 }
 
-/// One thread's share of a Total, kept in registers: the Total's two lowest digits.
-class PartialTotal {
- public:
-  /// A term too large for registers goes straight to the total. False if it is past summing.
-  __device__ bool add(double term, Total& total) {
-    if (fabs(term) < 0x1p62) {
-      const std::int64_t whole = nearest_integer(term);
-      low_ += whole & 0xFFFFFFFF;
-      high_ += whole >> 32;
-      return true;
-    }
-    return add_large(term, total);
+/// A share of a Total's lowest digits, small enough for registers.
+struct PartialTotal {
+  std::int64_t low, high;
+
+  /// Leaves room to add up a warp's terms before they are split.
+  __device__ static bool holds(double term) { return fabs(term) < 0x1p57; }
+
+  __device__ void add(std::int64_t term) {
+    low += term & 0xFFFFFFFF;
+    high += term >> 32;
   }
 
-  /// The whole block calls this, and makes one atomic addition for each digit.
-  __device__ void flush(Total& total) const {
-    __shared__ std::int64_t lows[warp_size], highs[warp_size];
-    // Carrying first keeps the total's words far from overflow, however many terms there were.
-    const std::int64_t low = lane_sum(low_ & 0xFFFFFFFF);
-    const std::int64_t high = lane_sum(high_ + (low_ >> 32));
-    if (warp_lane() == 0) {
-      lows[warp_in_block()] = low;
-      highs[warp_in_block()] = high;
-    }
+  /// The whole warp calls this. Carrying first keeps the total's words far from overflow.
+  __device__ PartialTotal over_warp() const {
+    return {lane_sum(low & 0xFFFFFFFF), lane_sum(high + (low >> 32))};
+  }
+};
+
+/// Gathers warps' shares in shared memory, so that a block makes one atomic addition for each
+/// digit.
+class BlockTotal {
+ public:
+  __device__ BlockTotal() {
+    if (warp_lane() == 0) shares()[warp_in_block()] = {};
+  }
+
+  /// The whole warp calls this, with the same share.
+  __device__ void add(PartialTotal share) {
+    if (warp_lane() != 0) return;
+    shares()[warp_in_block()].low += share.low;
+    shares()[warp_in_block()].high += share.high;
+  }
+
+  /// The whole warp calls this, each lane with its own term. A term past summing is left out.
+  __device__ void add_terms(double term, Total& total) {
+    const bool small = PartialTotal::holds(term);
+    if (!small) add_large(term, total);
+    PartialTotal share{};
+    share.add(lane_sum(small ? nearest_integer(term) : 0));
+    add(share);
+  }
+
+  /// The whole block calls this. A barrier must stand between it and the next BlockTotal.
+  __device__ void flush(Total& total) {
     __syncthreads();
-    if (warp_in_block() == 0) {
-      const bool present = warp_lane() < warps_in_block();
-      const std::int64_t block_low = lane_sum(present ? lows[warp_lane()] : 0);
-      const std::int64_t block_high = lane_sum(present ? highs[warp_lane()] : 0);
-      if (leads_block()) {
-        atomic_add(total.digits[0], block_low);
-        atomic_add(total.digits[1], block_high & 0xFFFFFFFF);
-        atomic_add(total.digits[2], block_high >> 32);
-      }
-    }
-    __syncthreads();
+    if (warp_in_block() != 0) return;
+    const PartialTotal sum =
+        (warp_lane() < warps_in_block() ? shares()[warp_lane()] : PartialTotal{}).over_warp();
+    if (!leads_block()) return;
+    atomic_add(total.digits[0], sum.low);
+    atomic_add(total.digits[1], sum.high & 0xFFFFFFFF);
+    atomic_add(total.digits[2], sum.high >> 32);
   }
 
  private:
-  __device__ __noinline__ static bool add_large(double term, Total& total) {
-    if (!Total::holds(term)) return false;
-    atomic_add(total, term);
-    return true;
+  __device__ static PartialTotal* shares() {
+    __shared__ PartialTotal of_warps[warp_size];
+    return of_warps;
   }
 
-  std::int64_t low_ = 0, high_ = 0;
+  __device__ __noinline__ static void add_large(double term, Total& total) {
+    if (Total::holds(term)) atomic_add(total, term);
+  }
 };
 
 /// Adds one term of any size from each lane of a warp, with one atomic addition for each digit.

@@ -28,6 +28,7 @@ template <class Real>
 __device__ PairTerm<double> pair_term(const Job<Real>& job, const Tally& tally, double r2, int type,
                                       int other_type) {
   PairTerm<double> sum{};
+#pragma unroll 1
   for (int layer = 0; layer < job.pairs.layers; ++layer) {
     const int index = (layer * job.pairs.types + type) * job.pairs.types + other_type;
     const PairEntry<double> entry = tally.entries[index];
@@ -40,37 +41,53 @@ __device__ PairTerm<double> pair_term(const Job<Real>& job, const Tally& tally, 
   return sum;
 }
 
+/// False if the pair's terms, in quanta, are past summing.
+__device__ __noinline__ inline bool add_large_pair(PairTerm<double> term, Vec3d r, Totals& totals) {
+  const std::array<double, 6> parts = outer(term.force_over_r, r);
+  if (!Total::holds(fabs(term.energy) + fabs(parts[0] + parts[1] + parts[2]))) return false;
+  atomic_add(totals.energy, term.energy);
+  for (int part = 0; part < 6; ++part) atomic_add(totals.virial[part], parts[part]);
+  return true;
+}
+
 template <class Real>
 __device__ void tally_pairs(const Job<Real>& job, const Clock<Real>& clock, const Tally& tally) {
   Totals& totals = tally.result->totals;
   const Point<Real>* points = job.particles.points[clock.side];
   const double quanta_per_energy = 1 / energy_quantum(clock.force_exponent);
-  PartialTotal energy;
-  std::array<PartialTotal, 6> virial;
+  PartialTotal energy{};
+  std::array<PartialTotal, 6> virial{};
 
   for_each_seat(job.particles.owned, job.list.lane_bits, [&](const Seat& seat) {
     const Point<Real> self = points[seat.particle];
-    for_each_neighbor(
-        job.list, points, job.particles.owned, seat, [&](std::uint32_t index, Point<Real> other) {
-          if (index <= seat.particle) return;
-          const Vec3d r = separation<true>(tally.metric, other.at, self.at);
-          const auto term =
-              pair_term(job, tally, physics::squared_length(r), self.type, other.type);
-          const std::array<double, 6> parts = outer(term.force_over_r * quanta_per_energy, r);
-          bool summed = energy.add(term.energy * quanta_per_energy, totals.energy);
+    const auto add_pair = [&](std::uint32_t index, Point<Real> other) {
+      if (index <= seat.particle) return;
+      const Vec3d r = separation<true>(tally.metric, other.at, self.at);
+      const double r2 = physics::squared_length(r);
+      PairTerm<double> term = pair_term(job, tally, r2, self.type, other.type);
+      term = {term.energy * quanta_per_energy, term.force_over_r * quanta_per_energy};
+      if (PartialTotal::holds(fabs(term.energy) + fabs(term.force_over_r * r2))) {
+        const std::array<double, 6> parts = outer(term.force_over_r, r);
+        energy.add(nearest_integer(term.energy));
 #pragma unroll
-          for (int part = 0; part < 6; ++part) {
-            summed &= virial[part].add(parts[part], totals.virial[part]);
-          }
-          if (summed) return;
-          report_overlap(job, clock, tally, seat.particle);
-          report_overlap(job, clock, tally, index);
-        });
+        for (int part = 0; part < 6; ++part) virial[part].add(nearest_integer(parts[part]));
+      } else if (!add_large_pair(term, r, totals)) {
+        report_overlap(job, clock, tally, seat.particle);
+        report_overlap(job, clock, tally, index);
+      }
+    };
+    for_each_neighbor(job.list, points, job.particles.owned, seat, add_pair);
   });
 
-  energy.flush(totals.energy);
+  const auto flush = [](const PartialTotal& share, Total& total) {
+    BlockTotal block;
+    block.add(share.over_warp());
+    block.flush(total);
+    __syncthreads();
+  };
+  flush(energy, totals.energy);
 #pragma unroll
-  for (int part = 0; part < 6; ++part) virial[part].flush(totals.virial[part]);
+  for (int part = 0; part < 6; ++part) flush(virial[part], totals.virial[part]);
 }
 
 /// `side` holds the synchronised velocities.

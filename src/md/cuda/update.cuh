@@ -13,22 +13,20 @@ __device__ inline void prefetch(const void* address) {
   asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
 }
 
-/// Calls `visit(particle, force)` in one lane for each particle.
+/// Whole warps call `visit(seat, force)`. The force is meant for the lane that leads.
 template <PairForm form, bool third_law, class Real, class Visit>
 __device__ void for_each_force(const Job<Real>& job, const Context<Real>& context, Visit visit) {
   const Particles<Real>& particles = job.particles;
-  if constexpr (third_law) {
-    for_each_index(particles.owned, [&](std::uint32_t particle) {
-      visit(particle, empty_inbox<Real>(particles.inboxes[particle]));
-    });
-  } else {
-    for_each_seat(particles.owned, job.list.lane_bits, [&](const Seat& seat) {
+  for_each_seat(particles.owned, third_law ? 0 : job.list.lane_bits, [&](const Seat& seat) {
+    if constexpr (third_law) {
+      visit(seat,
+            seat.leads() ? empty_inbox<Real>(particles.inboxes[seat.particle]) : Vec3<Real>{});
+    } else {
       prefetch(particles.motions[context.clock.side] + seat.particle);
       prefetch(particles.anchors + seat.particle);
-      const Vec3<Real> force = gather_force<form>(job, context, seat);
-      if (seat.leads()) visit(seat.particle, force);
-    });
-  }
+      visit(seat, gather_force<form>(job, context, seat));
+    }
+  });
 }
 
 template <class Real>
@@ -73,18 +71,21 @@ __device__ void step(const Job<Real>& job, const Context<Real>& context) {
   const Clock<Real>& clock = context.clock;
   const Particles<Real>& particles = job.particles;
   std::array<Report, 3>& reports = system_of(job).reports;
-  PartialTotal kinetic;
+  BlockTotal kinetic;
 
-  for_each_force<form, third_law>(job, context, [&](std::uint32_t particle, Vec3<Real> force) {
-    const int side = clock.side;
-    const Point<Real> point = particles.points[side][particle];
-    const Point<Real> anchor = particles.anchors[particle];
-    const Motion<Real> motion = kick(particles, side, particle, force, clock.kick);
-    particles.points[1 - side][particle] =
-        drift<may_be_tilted<form>>(job, context, particle, point, anchor, motion.velocity);
+  for_each_force<form, third_law>(job, context, [&](const Seat& seat, const Vec3<Real>& force) {
+    Real twice_kinetic = 0;
+    if (seat.leads()) {
+      const int side = clock.side;
+      const Point<Real> point = particles.points[side][seat.particle];
+      const Point<Real> anchor = particles.anchors[seat.particle];
+      const Motion<Real> motion = kick(particles, side, seat.particle, force, clock.kick);
+      particles.points[1 - side][seat.particle] =
+          drift<may_be_tilted<form>>(job, context, seat.particle, point, anchor, motion.velocity);
+      twice_kinetic = motion.mass * physics::squared_length(motion.velocity);
+    }
     if (job.integrator.sums_kinetic()) {
-      const double twice_kinetic = motion.mass * physics::squared_length(motion.velocity);
-      kinetic.add(twice_kinetic * job.quanta_per_kinetic, reports[clock.report].kinetic);
+      kinetic.add_terms(twice_kinetic * job.quanta_per_kinetic, reports[clock.report].kinetic);
     }
   });
 
@@ -96,8 +97,9 @@ __device__ void step(const Job<Real>& job, const Context<Real>& context) {
 template <PairForm form, bool third_law, class Real>
 __device__ void synchronize(const Job<Real>& job, const Context<Real>& context) {
   const Clock<Real>& clock = context.clock;
-  for_each_force<form, third_law>(job, context, [&](std::uint32_t particle, Vec3<Real> force) {
-    kick(job.particles, clock.side, particle, force,
+  for_each_force<form, third_law>(job, context, [&](const Seat& seat, const Vec3<Real>& force) {
+    if (!seat.leads()) return;
+    kick(job.particles, clock.side, seat.particle, force,
          job.integrator.template closing_kick<Real>(clock.friction, clock.force_exponent));
   });
 }

@@ -4,7 +4,7 @@
 
 #include "md/cuda/cells.cuh"
 #include "md/cuda/forces.cuh"
-#include "md/cuda/neighbors.cuh"
+#include "md/cuda/list_builder.cuh"
 
 /// What happens between two steps, decided on the card. The whole grid calls these together, and
 /// `context` is the block's own copy in shared memory.
@@ -123,7 +123,13 @@ __device__ void rebuild(const Job<Real>& job, Context<Real>& context) {
   Clock<Real>& clock = context.clock;
   if (leads_block()) clock.ledger.rebuild_nanoseconds -= nanoseconds();
   drop_anchors(job, clock);
-  if (job.list.method == ListMethod::binned) sort_by_cell(job, clock);
+  // Testing all pairs needs no cells, but gathers slow down once neighbours scatter in memory.
+  constexpr int rebuilds_between_sorts = 32;
+  if (job.list.method == ListMethod::binned ||
+      (job.list.method == ListMethod::all_pairs &&
+       clock.ledger.rebuilds % rebuilds_between_sorts == 0)) {
+    sort_by_cell(job, clock);
+  }
   if (job.list.method != ListMethod::none) build_list<tilted>(job, context);
   grid_barrier();
 

@@ -63,9 +63,11 @@ struct alignas(8) CellPlace {
 /// unbroken runs of memory.
 struct CellGrid {
   static constexpr std::uint32_t max_scan_chunks = 1024;
+  /// How many cells to either side hold a particle's neighbours. Thinner cells along any axis
+  /// changed a rebuild's time by under 5% on an H200.
+  WARPSTEP_INLINE static constexpr std::uint32_t reach(int axis) { return axis == 0 ? 4 : 1; }
 
   Vec3<std::uint32_t> cells;
-  Vec3<std::uint32_t> reach;  ///< How many cells to either side hold a particle's neighbours.
   /// The frame is wrapped onto the grid this many times along each axis, so that the table follows
   /// the particles and not the volume. Distant particles may share a cell, and fail the range test.
   Vec3<std::uint64_t> folds;
@@ -80,21 +82,18 @@ struct CellGrid {
 
 enum class ListMethod : std::uint8_t { none, all_pairs, binned };
 
-/// A warp's worth of particles is a tile. A tile's entries are stored in chunks of four for each
-/// thread, so that a warp fetches a chunk in one coalesced load, and so that in each of the four
-/// gathers that follow, a particle's lanes ask for consecutive neighbours.
+/// A particle's entries go to its lanes in turn, four at a time. A warp's worth of particles is a
+/// tile, and each round of a tile's quads is stored together, to be fetched in one coalesced load.
 ///
-/// A particle is in its own list, and pads its last chunk.
+/// A particle is in its own list, and pads its last quad.
 template <class Real>
 struct NeighborList {
-  static constexpr std::uint32_t chunk_size = 4 * warp_size;
-
   ListMethod method;
   bool half;                 ///< Only neighbours later in memory.
   std::uint32_t key;         ///< Changes when the host wants the list built anew.
   std::uint32_t lane_bits;   ///< log2 of the lanes that share a particle's forces.
   std::uint32_t build_bits;  ///< log2 of the lanes that share the search for its neighbours.
-  std::uint32_t capacity;    ///< Entries for each particle: a whole number of chunks.
+  std::uint32_t capacity;    ///< Entries for each particle: a whole number of rounds.
   Real range2;
   Real stale2;  ///< The list is stale once a particle is further than this from its anchor.
   std::uint32_t* entries;
