@@ -44,8 +44,7 @@ struct Listener : Observer {
   std::string warnings;
 };
 
-class Model : public testing::Test {
- protected:
+struct Model : testing::Test {
   MdModel read(const Overrides& overrides, const std::string& text = melt) {
     settings = parse_settings(text, "melt.toml", overrides);
     return read_md_model(settings, true, listener);

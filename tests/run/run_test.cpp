@@ -11,8 +11,7 @@
 namespace warpstep {
 namespace {
 
-class RunFile : public testing::Test {
- protected:
+struct RunFile : testing::Test {
   void SetUp() override {
     std::string name = testing::TempDir() + "warpstep-XXXXXX";
     ASSERT_NE(mkdtemp(name.data()), nullptr);
