@@ -151,7 +151,7 @@ void compact(const fs::path& file, const WisdomKey& key) {
     bytes += lines.emplace_back(encode(key, *entry)).size();
   }
   std::string text;
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) text += *line;
+  for (; !lines.empty(); lines.pop_back()) text += lines.back();
 
   const fs::path draft = fs::path(file).replace_extension(std::to_string(std::random_device()()));
   std::error_code error;
