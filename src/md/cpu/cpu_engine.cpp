@@ -6,6 +6,7 @@
 #include <cmath>
 #include <deque>
 #include <exception>
+#include <limits>
 #include <utility>
 
 #include "md/cpu/kernels.hpp"
@@ -18,11 +19,13 @@ namespace {
 constexpr std::size_t smallest_domain = 192;
 
 /// Clusters loosen as their particles wander. They are sorted afresh once the distances of the
-/// farthest particle, added up over the lists since the last sort, pass this many cutoffs.
-constexpr double wander_between_sorts = 0.3;
+/// farthest particle, added up over the lists since the last sort, pass this many cutoffs. In
+/// the melt the list is then 2% longer than fresh, and sorting takes as much.
+constexpr double wander_between_sorts = 0.6;
 
-/// Lists reach this much further than they must, which covers the rounding of every distance.
-constexpr double range_margin = 1 + 0x1p-14;
+/// A list that has lasted this many steps, as a solid's may, is rebuilt if the threads' shares of
+/// it are uneven.
+constexpr std::int64_t patience_with_uneven_shares = 256;
 
 /// What changes from step to step, apart from the particles. Each thread works out its own copy,
 /// which saves the barrier that sharing one would need.
@@ -65,6 +68,10 @@ class CpuEngine final : public Engine {
     Outcome& outcome = progress_.outcome;
     outcome.cost = {};
     const double skin = skin_of(plan);
+    if (progress_.step - progress_.listed_at >= patience_with_uneven_shares &&
+        shares_are_uneven<Real>(domains_)) {
+      progress_.stale = true;
+    }
     in_parallel([&](Progress& progress) {
       while (progress.outcome.cost.work < steps && !progress.outcome.outgrown &&
              progress.outcome.blown_up == no_particle) {
@@ -170,13 +177,15 @@ class CpuEngine final : public Engine {
       progress.wander = 0;
     }
 #pragma omp single nowait
-    share_by_time<Real>(domains_);
+    {
+      share_by_time<Real>(domains_);
+      if (system_.list_ranges.skin != skin) system_.list_ranges = {system_.energy_pairs, skin};
+    }
     tree_.fit(coordinates);
     for_each_domain([&](Domain<Real>& domain) {
       particles.drop_anchors(progress.step, domain.particles);
       try {
-        kernels_.list_pairs(system_, progress.step, tree_,
-                            cutoff > 0 ? (cutoff + skin) * range_margin : 0, domain);
+        kernels_.list_pairs(system_, progress.step, tree_, domain);
       } catch (const std::bad_alloc&) {
 #pragma omp critical
         failure_ = std::current_exception();

@@ -76,6 +76,16 @@ void share_equally(std::span<Domain<Real>> domains, std::size_t size) {
 }
 
 template <class Real>
+bool shares_are_uneven(std::span<const Domain<Real>> domains) {
+  double total = 0, slowest = 0;
+  for (const Domain<Real>& domain : domains) {
+    total += domain.seconds;
+    slowest = std::max(slowest, domain.seconds);
+  }
+  return slowest > 1.05 * total / static_cast<double>(domains.size());
+}
+
+template <class Real>
 void share_by_time(std::span<Domain<Real>> domains) {
   double total = 0;
   for (const Domain<Real>& domain : domains) total += domain.seconds;
@@ -107,6 +117,8 @@ template struct Domain<float>;
 template struct Domain<double>;
 template void share_equally(std::span<Domain<float>>, std::size_t);
 template void share_equally(std::span<Domain<double>>, std::size_t);
+template bool shares_are_uneven(std::span<const Domain<float>>);
+template bool shares_are_uneven(std::span<const Domain<double>>);
 template void share_by_time(std::span<Domain<float>>);
 template void share_by_time(std::span<Domain<double>>);
 

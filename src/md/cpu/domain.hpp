@@ -53,6 +53,7 @@ struct alignas(128) Domain {
 
   Range particles;
   /// Each row opens with the tile of its own cluster, and goes on to later clusters only.
+  /// A spare tile follows the last row, so that a loop may read one ahead.
   Column<Tile> tiles;
   std::vector<std::size_t> row_starts;
   std::vector<Tile> halo;  ///< In rising order.
@@ -76,6 +77,10 @@ struct alignas(128) Domain {
 /// Cuts `size` particles into equal runs.
 template <class Real>
 void share_equally(std::span<Domain<Real>> domains, std::size_t size);
+
+/// Whether the slowest thread holds the others up by more than the noise of the clock.
+template <class Real>
+bool shares_are_uneven(std::span<const Domain<Real>> domains);
 
 /// Moves the cuts towards where the threads would take equal time. Early domains list more pairs,
 /// densities differ and so do cores; the clock sees all three, and no cut can change a result.

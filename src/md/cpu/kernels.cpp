@@ -28,7 +28,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace warpstep::md::cpu::HWY_NAMESPACE {
-namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -49,7 +48,7 @@ template <class Real, PairForm form>
 constexpr Kernels<Real> kernels_of_form = {
     .row_size = row_size<Real>,
     .cluster_size = cluster_size<Real>,
-    .list_pairs = list_pairs<Real, form == PairForm::general>,
+    .list_pairs = list_pairs<Real, form>,
     .sum_forces = sum_forces<Real, form>,
     .collect_forces = collect_forces<Real>,
     .update = update<Real>,
@@ -70,7 +69,6 @@ void choose(PairForm form, Kernels<float>& mixed, Kernels<double>& full) {
   full = kernels<double>(form);
 }
 
-}  // namespace
 }  // namespace warpstep::md::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -18,9 +18,9 @@ struct Kernels {
   /// A tile is `row_size` by `cluster_size` particles, and fills a vector.
   std::size_t row_size, cluster_size;
 
-  /// Lists the tiles that hold a pair within `range`.
+  /// Lists the tiles that hold a pair within its `ListRanges`.
   void (*list_pairs)(const System<Real>& system, std::int64_t step, const BoxTree<Real>& tree,
-                     double range, Domain<Real>& domain);
+                     Domain<Real>& domain);
   void (*sum_forces)(System<Real>& system, std::int64_t step, Domain<Real>& domain);
   /// Adds the forces that earlier domains found, once they all have summed theirs.
   void (*collect_forces)(System<Real>& system, std::span<const Domain<Real>> earlier,

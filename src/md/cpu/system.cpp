@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "md/physics.hpp"
@@ -24,6 +25,22 @@ PairColumns<Real>::PairColumns(const PairTable& table, double quantum)
     force_shift[entry] = static_cast<Real>(entries[entry].force_shift / quantum);
     energy_shift[entry] = static_cast<Real>(table.energy_shifts[entry] / quantum);
   }
+}
+
+template <class Real>
+ListRanges<Real>::ListRanges(const PairColumns<double>& pairs, double list_skin)
+    : skin(list_skin), types(pairs.types), squares(types * types + max_lanes) {
+  // Reaching a little further than needed covers the rounding of every distance.
+  constexpr double margin = 1 + 0x1p-14;
+  for (std::size_t entry = 0; entry < pairs.layers * types * types; ++entry) {
+    if (pairs.cutoff2[entry] == 0) continue;
+    const double range = (std::sqrt(pairs.cutoff2[entry]) + skin) * margin;
+    Real& square = squares[entry % (types * types)];
+    square = std::max(square, static_cast<Real>(range * range));
+  }
+  const auto [smallest, largest] = std::ranges::minmax(std::span(squares).first(types * types));
+  largest2 = largest;
+  differ = smallest != largest;
 }
 
 template <class Real>
@@ -81,6 +98,8 @@ int System<Real>::gauge_reading(std::int64_t step, std::size_t index) const {
   return reading;
 }
 
+template struct ListRanges<float>;
+template struct ListRanges<double>;
 template struct System<float>;
 template struct System<double>;
 

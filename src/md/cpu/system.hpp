@@ -22,6 +22,19 @@ struct PairColumns {
   Column<Real> cutoff2, force_shift, energy_shift;
 };
 
+/// How far the list reaches for each pair of types: to its longest cutoff, plus the skin.
+template <class Real>
+struct ListRanges {
+  ListRanges() = default;
+  ListRanges(const PairColumns<double>& pairs, double list_skin);
+
+  double skin = -1;
+  std::size_t types = 0;
+  Column<Real> squares;  ///< Laid out as a layer of `PairColumns`; zero where types do not meet.
+  Real largest2 = 0;
+  bool differ = false;
+};
+
 /// What the vector loops work on.
 template <class Real>
 struct System {
@@ -41,6 +54,7 @@ struct System {
   int force_exponent;
   PairColumns<Real> force_pairs;     ///< In `force_quantum`.
   PairColumns<double> energy_pairs;  ///< In `energy_quantum`.
+  ListRanges<Real> list_ranges;
 };
 
 }  // namespace warpstep::md::cpu

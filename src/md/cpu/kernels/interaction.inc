@@ -11,7 +11,22 @@ class Interaction {
         first_energy_shift_(head(pairs.energy_shift)),
         pairs_(&pairs),
         layer_size_(static_cast<std::size_t>(pairs.types) * pairs.types),
-        layers_(pairs.layers) {}
+        layers_(pairs.layers),
+        in_vectors_(layer_size_ <= lanes<Real>) {}
+
+  /// Gathering for every tile triples its cost, and the entries that one row needs may fit a vector
+  /// when the whole table does not. Returns what then stands for `Row::table_rows`.
+  WARPSTEP_INLINE Integers<Real> narrow_to(Integers<Real> table_rows) {
+    if (form == PairForm::single || in_vectors_ || layers_ > 1 ||
+        layer_size_ > cluster_size<Real> * cluster_size<Real>) {
+      return table_rows;
+    }
+    const Integers<Real> places = table_rows + cluster_indices<Real>(0);
+    first_ = gather_entries(0, places);
+    first_energy_shift_ = gather(pairs_->energy_shift.data(), places);
+    in_vectors_ = true;
+    return hn::Iota(fixed_tag<Real>, 0) - cluster_indices<Real>(0);
+  }
 
   [[nodiscard]] WARPSTEP_INLINE Vec3<Pack<Real>> separation(
       const Vec3<Pack<Real>>& difference) const {
@@ -25,16 +40,10 @@ class Interaction {
       return evaluate(r2, first_, first_energy_shift_);
     } else {
       PairTerm<Pack<Real>> sum =
-          layer_size_ > lanes<Real>
-              ? evaluate_gathered(r2, places, 0)
-              : evaluate(
-                    r2,
-                    {{pick(first_.coefficients[0], places), pick(first_.coefficients[1], places)},
-                     pick(first_.cutoff2, places),
-                     pick(first_.force_shift, places)},
-                    pick(first_energy_shift_, places));
+          in_vectors_ ? evaluate(r2, pick_entries(places), pick(first_energy_shift_, places))
+                      : evaluate_gathered(r2, places, 0);
       for (std::size_t layer = 1; general && layer < layers_; ++layer) {
-        const PairTerm<Pack<Real>> term = evaluate_gathered(r2, places, layer * layer_size_);
+        PairTerm<Pack<Real>> term = evaluate_gathered(r2, places, layer * layer_size_);
         sum = {sum.energy + term.energy, sum.force_over_r + term.force_over_r};
       }
       return sum;
@@ -48,30 +57,33 @@ class Interaction {
   WARPSTEP_INLINE static Pack<Real> head(const Column<Real>& column) {
     return form == PairForm::single ? Pack<Real>(column[0]) : load(column.data());
   }
-  WARPSTEP_INLINE static Pack<Real> pick(Pack<Real> table, Integers<Real> places) {
-    return Pack<Real>(
-        hn::TableLookupLanes(table.vector, hn::IndicesFromVec(real_tag<Real>, places)));
-  }
-  WARPSTEP_INLINE static Pack<Real> gather(const Real* table, Integers<Real> places) {
-    return Pack<Real>(hn::GatherIndex(real_tag<Real>, table, places));
-  }
 
   WARPSTEP_INLINE static PairTerm<Pack<Real>> evaluate(Pack<Real> r2,
                                                        const PairEntry<Pack<Real>>& entry,
                                                        Pack<Real> energy_shift) {
-    const PairTerm<Pack<Real>> term = truncated_pair<general>(r2, entry);
+    PairTerm<Pack<Real>> term = truncated_pair<general>(r2, entry);
     return {term.energy + select(r2 < entry.cutoff2, energy_shift, Pack<Real>(0)),
             term.force_over_r};
+  }
+
+  [[nodiscard]] WARPSTEP_INLINE PairEntry<Pack<Real>> pick_entries(Integers<Real> places) const {
+    return {{pick(first_.coefficients[0], places), pick(first_.coefficients[1], places)},
+            pick(first_.cutoff2, places),
+            pick(first_.force_shift, places)};
+  }
+
+  [[nodiscard]] WARPSTEP_INLINE PairEntry<Pack<Real>> gather_entries(std::size_t start,
+                                                                     Integers<Real> places) const {
+    return {{gather(&pairs_->coefficients[0][start], places),
+             gather(&pairs_->coefficients[1][start], places)},
+            gather(&pairs_->cutoff2[start], places),
+            gather(&pairs_->force_shift[start], places)};
   }
 
   [[nodiscard]] WARPSTEP_INLINE PairTerm<Pack<Real>> evaluate_gathered(Pack<Real> r2,
                                                                        Integers<Real> places,
                                                                        std::size_t start) const {
-    return evaluate(r2,
-                    {{gather(&pairs_->coefficients[0][start], places),
-                      gather(&pairs_->coefficients[1][start], places)},
-                     gather(&pairs_->cutoff2[start], places),
-                     gather(&pairs_->force_shift[start], places)},
+    return evaluate(r2, gather_entries(start, places),
                     gather(&pairs_->energy_shift[start], places));
   }
 
@@ -80,4 +92,5 @@ class Interaction {
   Pack<Real> first_energy_shift_;
   const PairColumns<Real>* pairs_;
   std::size_t layer_size_, layers_;
+  bool in_vectors_;  ///< Whether `first_` holds all of the first layer that is needed.
 };

@@ -7,10 +7,6 @@ WARPSTEP_INLINE std::int64_t sum_of_lanes(Integers<double> terms) {
 /// A `Total` in each lane.
 class LaneTotal {
  public:
-  LaneTotal() {
-    for (Integers<double>& digit : digits_) digit = hn::Zero(fixed_tag<double>);
-  }
-
   /// Adds terms rounded to whole numbers. Returns the lanes that are past summing, as bits.
   WARPSTEP_INLINE unsigned add(Pack<double> terms) {
     const Pack<double> shift(0x1.8p52);
@@ -19,7 +15,8 @@ class LaneTotal {
     // Taking off the nearest multiple of each digit's weight is exact, and only the last rounds.
     for (int digit = digit_count - 1; digit >= 0; --digit) {
       const Pack<double> part = rest * Pack<double>(power_of_two(-32 * digit));
-      digits_[digit] = digits_[digit] + to_quanta(part);
+      std::int64_t* sums = digits_[digit].data();
+      hn::Store(load(sums) + to_quanta(part), fixed_tag<double>, sums);
       rest = fma((part + shift) - shift, Pack<double>(-power_of_two(32 * digit)), rest);
     }
     return to_bits<double>(hn::Not(held));
@@ -27,14 +24,15 @@ class LaneTotal {
 
   WARPSTEP_INLINE void add_to(Total& total) const {
     for (int digit = 0; digit < digit_count; ++digit) {
-      total.digits[digit] += sum_of_lanes(digits_[digit]);
+      total.digits[digit] += sum_of_lanes(load(digits_[digit].data()));
     }
   }
 
  private:
   static constexpr int digit_count = std::tuple_size_v<decltype(Total::digits)>;
 
-  std::array<Integers<double>, digit_count> digits_;
+  alignas(
+      Integers<double>) std::array<std::array<std::int64_t, lanes<double>>, digit_count> digits_{};
 };
 
 /// The smallest of `smallest` and the ids in the lanes whose bits are set.

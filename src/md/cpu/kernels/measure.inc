@@ -2,7 +2,7 @@
 
 /// `factor` a_i a_j, in the order of `Totals`.
 WARPSTEP_INLINE std::array<Pack<double>, 6> dyad(Pack<double> factor, const Vec3<Pack<double>>& a) {
-  const Vec3<Pack<double>> scaled{factor * a.x, factor * a.y, factor * a.z};
+  Vec3<Pack<double>> scaled{factor * a.x, factor * a.y, factor * a.z};
   return {scaled.x * a.x, scaled.y * a.y, scaled.z * a.z,
           scaled.x * a.y, scaled.x * a.z, scaled.y * a.z};
 }
@@ -13,7 +13,9 @@ class PairSums {
   /// A larger term must take the wide path.
   static constexpr double largest_term = 0x1p50;
 
-  WARPSTEP_INLINE PairSums() { reset(); }
+  WARPSTEP_INLINE PairSums()
+      : energy_(hn::Zero(fixed_tag<double>)), virial_{energy_, energy_, energy_,
+                                                      energy_, energy_, energy_} {}
 
   WARPSTEP_INLINE void add(Pack<double> energy, const std::array<Pack<double>, 6>& virial,
                            Totals& totals) {
@@ -29,19 +31,13 @@ class PairSums {
     for (std::size_t part = 0; part < virial_.size(); ++part) {
       totals.virial[part].add(sum_of_lanes(virial_[part]));
     }
-    reset();
+    *this = {};
   }
 
  private:
-  WARPSTEP_INLINE void reset() {
-    energy_ = hn::Zero(fixed_tag<double>);
-    for (Integers<double>& sum : virial_) sum = energy_;
-    room_ = static_cast<int>(0x1p62 / largest_term) / lanes<double>;
-  }
-
   Integers<double> energy_;
   std::array<Integers<double>, 6> virial_;
-  int room_ = 0;
+  int room_ = static_cast<int>(0x1p62 / largest_term) / lanes<double>;
 };
 
 /// The wide path. Returns the lanes that are past summing, as bits.
@@ -67,17 +63,17 @@ void measure_pairs(const System<Real>& system, std::int64_t step, const Domain<R
     const Row<Real> row(system.particles, step, domain.particles.begin + number * row_size<Real>);
     const Integers<Real> table_rows = row.table_rows(system.energy_pairs.types);
     for (const Tile& tile : domain.row(number)) {
-      const Vec3<Integers<Real>> difference = row.difference(tile.cluster);
+      Vec3<Integers<Real>> difference = row.difference(tile.cluster);
       const Integers<Real> places = table_rows + row.table_columns(tile.cluster);
       const Integers<Real> counted = row.counted(tile.cluster);
 #pragma GCC unroll 2
       for (std::size_t part = 0; part < double_parts<Real>; ++part) {
-        const Vec3<Pack<double>> separation =
+        Vec3<Pack<double>> separation =
             interaction.separation({Pack<double>(widen<double>(difference.x, part)),
                                     Pack<double>(widen<double>(difference.y, part)),
                                     Pack<double>(widen<double>(difference.z, part))});
         const Pack<double> r2 = squared_length(separation);
-        const auto term = interaction.evaluate(r2, widen<std::int64_t>(places, part));
+        auto term = interaction.evaluate(r2, widen<std::int64_t>(places, part));
         const Integers<double> counts = widen<std::int64_t>(counted, part);
         const Pack<double> energy = masked(counts, term.energy);
         const Pack<double> force_over_r = masked(counts, term.force_over_r);

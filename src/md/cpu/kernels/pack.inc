@@ -1,4 +1,7 @@
 // Vectors with the vocabulary that the formulas in md/physics expect.
+//
+// In inner loops, a local that holds several vectors is not const: GCC would keep it in memory.
+// Nor is one left to a default constructor, which on Arm would be compiled for the wrong target.
 
 template <class Real>
 constexpr hn::ScalableTag<Real> real_tag;
@@ -17,7 +20,6 @@ template <class Real>
 struct Pack {
   using Vector = hn::Vec<hn::ScalableTag<Real>>;
 
-  Pack() = default;
   WARPSTEP_INLINE explicit Pack(Vector value) : vector(value) {}
   WARPSTEP_INLINE explicit Pack(double value)
       : vector(hn::Set(real_tag<Real>, static_cast<Real>(value))) {}
@@ -56,7 +58,16 @@ WARPSTEP_INLINE Pack<Real> fma(Pack<Real> a, Pack<Real> b, Pack<Real> c) {
 }
 template <class Real>
 WARPSTEP_INLINE Pack<Real> select(Mask<Real> condition, Pack<Real> if_true, Pack<Real> if_false) {
+#if HWY_TARGET == HWY_AVX2
+  // Against zero this folds to one AND, where GCC makes two instructions of a blend.
+  constexpr auto tag = fixed_tag<Real>;
+  const Integers<Real> bits = hn::BitCast(tag, hn::VecFromMask(real_tag<Real>, condition));
+  return Pack<Real>(hn::BitCast(real_tag<Real>,
+                                hn::Or(hn::And(bits, hn::BitCast(tag, if_true.vector)),
+                                       hn::And(hn::Not(bits), hn::BitCast(tag, if_false.vector)))));
+#else
   return Pack<Real>(hn::IfThenElse(condition, if_true.vector, if_false.vector));
+#endif
 }
 template <class Real>
 WARPSTEP_INLINE Pack<Real> abs(Pack<Real> a) {
@@ -128,6 +139,16 @@ WARPSTEP_INLINE void store(const Vec3<Pack<Real>>& v, Columns<Real>& columns, st
   }
 }
 
+/// `table[places]`, for a table that is one vector.
+template <class Real>
+WARPSTEP_INLINE Pack<Real> pick(Pack<Real> table, Integers<Real> places) {
+  return Pack<Real>(hn::TableLookupLanes(table.vector, hn::IndicesFromVec(real_tag<Real>, places)));
+}
+template <class Real>
+WARPSTEP_INLINE Pack<Real> gather(const Real* table, Integers<Real> places) {
+  return Pack<Real>(hn::GatherIndex(real_tag<Real>, table, places));
+}
+
 /// For the rare paths that go lane by lane.
 template <class Real>
 WARPSTEP_INLINE std::array<Real, lanes<Real>> unpack(Pack<Real> pack) {
@@ -144,6 +165,10 @@ WARPSTEP_INLINE unsigned to_bits(Mask<Real> mask) {
   return bytes[0] | bytes[1] << 8U;
 }
 
+template <class Real>
+WARPSTEP_INLINE Vec3<Pack<Real>> broadcast(const Vec3<Real>& v) {
+  return {Pack<Real>(v.x), Pack<Real>(v.y), Pack<Real>(v.z)};
+}
 template <class Real>
 WARPSTEP_INLINE Triangular<Pack<Real>> broadcast(const Triangular<Real>& m) {
   using P = Pack<Real>;

@@ -34,31 +34,32 @@ template <class Real>
 class Probe {
  public:
   WARPSTEP_INLINE Probe(const Bounds<Real>& bounds, const Vec3<Real>& gap_scale, Pack<Real> range2)
-      : range2_(range2) {
-    for (int axis = 0; axis < 3; ++axis) {
-      centre_[axis] = hn::Set(fixed_tag<Real>, bounds.centre[axis]);
-      reach_[axis] = Pack<Real>(bounds.reach[axis]);
-      gap_scale_[axis] = Pack<Real>(gap_scale[axis]);
-    }
-  }
+      : centre_{hn::Set(fixed_tag<Real>, bounds.centre.x),
+                hn::Set(fixed_tag<Real>, bounds.centre.y),
+                hn::Set(fixed_tag<Real>, bounds.centre.z)},
+        reach_(broadcast(bounds.reach)),
+        gap_scale_(broadcast(gap_scale)),
+        range2_(range2) {}
 
   /// A bit for each sibling that may be in range.
   [[nodiscard]] WARPSTEP_INLINE unsigned near(const Siblings<Real>& siblings) const {
     unsigned bits = 0;
     for (std::size_t first = 0; first < fan_out; first += lanes<Real>) {
-      Vec3<Pack<Real>> gap;
-      for (int axis = 0; axis < 3; ++axis) {
-        const Pack<Real> apart =
-            to_real<Real>(centre_[axis] - load(&siblings.centres[axis][first]));
-        const Pack<Real> reach = reach_[axis] + load(&siblings.reaches[axis][first]);
-        gap[axis] = max(abs(apart) - reach, Pack<Real>(0)) * gap_scale_[axis];
-      }
-      bits |= to_bits<Real>(squared_length(gap) < range2_) << first;
+      Vec3<Pack<Real>> gaps{gap(siblings, 0, first), gap(siblings, 1, first),
+                            gap(siblings, 2, first)};
+      bits |= to_bits<Real>(squared_length(gaps) < range2_) << first;
     }
     return bits;
   }
 
  private:
+  [[nodiscard]] WARPSTEP_INLINE Pack<Real> gap(const Siblings<Real>& siblings, int axis,
+                                               std::size_t first) const {
+    const Pack<Real> apart = to_real<Real>(centre_[axis] - load(&siblings.centres[axis][first]));
+    const Pack<Real> reach = reach_[axis] + load(&siblings.reaches[axis][first]);
+    return max(abs(apart) - reach, Pack<Real>(0)) * gap_scale_[axis];
+  }
+
   Vec3<Integers<Real>> centre_;
   Vec3<Pack<Real>> reach_, gap_scale_;
   Pack<Real> range2_;
@@ -122,12 +123,20 @@ class ClusterSearch {
   std::vector<std::uint32_t> hits_, clusters_;
 };
 
-template <class Real, bool tilted>
+/// The squared range of the list, for the types in each lane.
+template <class Real, PairForm form>
+WARPSTEP_INLINE Pack<Real> list_range2(const ListRanges<Real>& ranges, Integers<Real> places) {
+  if (form == PairForm::single || !ranges.differ) return Pack<Real>(ranges.largest2);
+  return ranges.types * ranges.types <= lanes<Real> ? pick(load(ranges.squares.data()), places)
+                                                    : gather(ranges.squares.data(), places);
+}
+
+template <class Real, PairForm form>
 void list_pairs(const System<Real>& system, std::int64_t step, const BoxTree<Real>& tree,
-                double range, Domain<Real>& domain) {
-  const auto range2 = static_cast<Real>(range * range);
-  const Triangular<Pack<Real>> metric = broadcast(system.geometry.metric);
-  ClusterSearch<Real> search(tree, range2);
+                Domain<Real>& domain) {
+  const Interaction<Real, form> interaction(system.force_pairs, system.geometry.metric);
+  const ListRanges<Real>& ranges = system.list_ranges;
+  ClusterSearch<Real> search(tree, ranges.largest2);
   std::size_t listed = 0;
   domain.row_starts.assign(1, 0);
 
@@ -136,19 +145,22 @@ void list_pairs(const System<Real>& system, std::int64_t step, const BoxTree<Rea
     const std::span<const std::uint32_t> candidates = search.near(cluster / cluster_size<Real>);
     for (std::size_t first = cluster; first < cluster + cluster_size<Real>;
          first += row_size<Real>) {
-      if (const std::size_t most = listed + 1 + candidates.size(); most > domain.tiles.size()) {
+      if (const std::size_t most = listed + 2 + candidates.size(); most > domain.tiles.size()) {
         domain.tiles.reserve(most + most / 4);
         domain.tiles.resize(domain.tiles.capacity());
       }
       Tile* tiles = domain.tiles.data();
       const Row<Real> row(system.particles, step, first);
+      const Integers<Real> table_rows = row.table_rows(system.force_pairs.types);
       tiles[listed++].cluster = static_cast<std::uint32_t>(cluster);
       for (const std::uint32_t candidate : candidates) {
         const std::uint32_t other = candidate * cluster_size<Real>;
         const Pack<Real> r2 =
-            squared_length(transform<tilted>(metric, to_real<Real>(row.difference(other))));
+            squared_length(interaction.separation(to_real<Real>(row.difference(other))));
+        const Pack<Real> range2 =
+            list_range2<Real, form>(ranges, table_rows + row.table_columns(other));
         tiles[listed].cluster = other;
-        listed += hn::AllFalse(real_tag<Real>, r2 < Pack<Real>(range2)) ? 0 : 1;
+        listed += hn::AllFalse(real_tag<Real>, r2 < range2) ? 0 : 1;
       }
       domain.row_starts.push_back(listed);
     }

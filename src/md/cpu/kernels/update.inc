@@ -23,9 +23,8 @@ WARPSTEP_INLINE Vec3<Pack<Real>> kicked_velocities(const Particles<Real>& partic
                                                    std::int64_t step, std::size_t first,
                                                    const Kick<Real>& kick,
                                                    const Domain<Real>& domain) {
-  const Vec3<Pack<Real>> forces = domain.wide_taken.empty()
-                                      ? to_real<Real>(load(particles.forces, first))
-                                      : widened_forces(particles, first, domain);
+  Vec3<Pack<Real>> forces = domain.wide_taken.empty() ? to_real<Real>(load(particles.forces, first))
+                                                      : widened_forces(particles, first, domain);
   return kicked(load(particles.motion(step).velocities, first), forces,
                 load(&particles.masses[first]),
                 {Pack<Real>(kick.damping), Pack<Real>(kick.impulse)});
@@ -57,11 +56,11 @@ Moves update(System<Real>& system, std::int64_t step, const Kick<Real>& kick,
   auto outgrown = hn::FirstN(fixed_tag<Real>, 0);
   for (std::size_t first = domain.particles.begin; first < domain.particles.end;
        first += lanes<Real>) {
-    const Vec3<Pack<Real>> velocity = kicked_velocities(particles, step, first, kick, domain);
+    Vec3<Pack<Real>> velocity = kicked_velocities(particles, step, first, kick, domain);
     store(velocity, next.velocities, first);
 
-    const Vec3<Pack<Real>> move = transform<true>(drift, velocity);
-    Vec3<Integers<Real>> from_anchor;
+    Vec3<Pack<Real>> move = transform<true>(drift, velocity);
+    Vec3<Integers<Real>> from_anchor = load(particles.anchors, first);
     Mask<Real> sound = hn::FirstN(real_tag<Real>, lanes<Real>);
     for (int axis = 0; axis < 3; ++axis) {
       sound = hn::And(sound, abs(move[axis]) < Pack<Real>(geometry.max_move[axis]));
@@ -69,7 +68,7 @@ Moves update(System<Real>& system, std::int64_t step, const Kick<Real>& kick,
           load(&now.coordinates[axis][first]) +
           hn::ConvertTo(fixed_tag<Real>, hn::Round(move[axis].vector));
       hn::Store(coordinate, fixed_tag<Real>, &next.coordinates[axis][first]);
-      from_anchor[axis] = coordinate - load(&particles.anchors[axis][first]);
+      from_anchor[axis] = coordinate - from_anchor[axis];
       const Integers<Real> limit = hn::Set(fixed_tag<Real>, geometry.max_coordinate[axis]);
       outgrown = hn::Or(outgrown, hn::Or(limit < coordinate, coordinate < hn::Not(limit)));
     }
