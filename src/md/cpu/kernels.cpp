@@ -15,8 +15,11 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <memory>
+#include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "md/cpu/cpu_engine.hpp"
 #include "warpstep/error.hpp"

@@ -23,6 +23,7 @@ PairColumns<Real>::PairColumns(const PairTable& table, double quantum)
     coefficients[1][entry] = static_cast<Real>(entries[entry].coefficients[1] / quantum);
     cutoff2[entry] = entries[entry].cutoff2;
     force_shift[entry] = static_cast<Real>(entries[entry].force_shift / quantum);
+    shifts_force = shifts_force || entries[entry].force_shift != 0;
     energy_shift[entry] = static_cast<Real>(table.energy_shifts[entry] / quantum);
   }
 }

@@ -18,6 +18,7 @@ struct PairColumns {
   PairColumns(const PairTable& table, double quantum);
 
   int types, layers;
+  bool shifts_force = false;
   std::array<Column<Real>, 2> coefficients;
   Column<Real> cutoff2, force_shift, energy_shift;
 };

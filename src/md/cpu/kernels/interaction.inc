@@ -12,6 +12,7 @@ class Interaction {
         pairs_(&pairs),
         layer_size_(static_cast<std::size_t>(pairs.types) * pairs.types),
         layers_(pairs.layers),
+        shifts_force_(pairs.shifts_force),
         in_vectors_(layer_size_ <= lanes<Real>) {}
 
   /// Gathering for every tile triples its cost, and the entries that one row needs may fit a vector
@@ -58,10 +59,12 @@ class Interaction {
     return form == PairForm::single ? Pack<Real>(column[0]) : load(column.data());
   }
 
-  WARPSTEP_INLINE static PairTerm<Pack<Real>> evaluate(Pack<Real> r2,
-                                                       const PairEntry<Pack<Real>>& entry,
-                                                       Pack<Real> energy_shift) {
-    PairTerm<Pack<Real>> term = truncated_pair<general>(r2, entry);
+  [[nodiscard]] WARPSTEP_INLINE PairTerm<Pack<Real>> evaluate(Pack<Real> r2,
+                                                              const PairEntry<Pack<Real>>& entry,
+                                                              Pack<Real> energy_shift) const {
+    // The shift takes a square root, which a box that is merely tilted need not pay for.
+    PairTerm<Pack<Real>> term = general && shifts_force_ ? truncated_pair<true>(r2, entry)
+                                                         : truncated_pair<false>(r2, entry);
     return {term.energy + select(r2 < entry.cutoff2, energy_shift, Pack<Real>(0)),
             term.force_over_r};
   }
@@ -92,5 +95,6 @@ class Interaction {
   Pack<Real> first_energy_shift_;
   const PairColumns<Real>* pairs_;
   std::size_t layer_size_, layers_;
+  bool shifts_force_;
   bool in_vectors_;  ///< Whether `first_` holds all of the first layer that is needed.
 };
