@@ -6,4 +6,5 @@ target_sources(warpstep_md PRIVATE
   particles.cpp
   proposal.cpp
   spatial_order.cpp
-  system.cpp)
+  system.cpp
+  team.cpp)

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/exact_sum.hpp"
+#include "md/cpu/team.hpp"
 
 namespace warpstep::md::cpu {
 namespace {
@@ -99,9 +100,8 @@ BoxTree<Real>::BoxTree(const Box& frame, Range particles, std::size_t cluster_si
 }
 
 template <class Real>
-void BoxTree<Real>::fit(const Columns<Fixed<Real>>& coordinates) {
-#pragma omp for schedule(static)
-  for (std::size_t group = 0; group < levels_[0].size(); ++group) {
+void BoxTree<Real>::fit(Team& team, const Columns<Fixed<Real>>& coordinates) {
+  team.for_each(levels_[0].size(), [&](std::size_t group) {
     for (std::size_t child = 0; child < fan_out; ++child) {
       const std::size_t start = (group * fan_out + child) * cluster_size_;
       const Range cluster{std::max(start, particles_.begin),
@@ -111,13 +111,14 @@ void BoxTree<Real>::fit(const Columns<Fixed<Real>>& coordinates) {
       }
     }
     fit_parent(0, group);
-  }
-#pragma omp single
-  for (std::size_t level = 1; level < top_level(); ++level) {
-    for (std::size_t parent = 0; parent < levels_[level].size(); ++parent) {
-      fit_parent(level, parent);
+  });
+  team.once([&] {
+    for (std::size_t level = 1; level < top_level(); ++level) {
+      for (std::size_t parent = 0; parent < levels_[level].size(); ++parent) {
+        fit_parent(level, parent);
+      }
     }
-  }
+  });
 }
 
 template <class Real>

@@ -49,8 +49,7 @@ class BoxTree {
  public:
   BoxTree(const Box& frame, Range particles, std::size_t cluster_size);
 
-  /// Every thread of the team calls it.
-  void fit(const Columns<Fixed<Real>>& coordinates);
+  void fit(Team& team, const Columns<Fixed<Real>>& coordinates);
 
   [[nodiscard]] std::size_t top_level() const { return levels_.size() - 1; }
   /// The nodes of `level` under node `parent` of the level above.

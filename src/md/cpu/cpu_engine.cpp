@@ -11,6 +11,7 @@
 
 #include "md/cpu/kernels.hpp"
 #include "md/cpu/spatial_order.hpp"
+#include "md/cpu/team.hpp"
 
 namespace warpstep::md::cpu {
 namespace {
@@ -160,8 +161,7 @@ class CpuEngine final : public Engine {
   /// Team. A domain always goes to the same thread, in whose cache it stays.
   template <class Work>
   void for_each_domain(Work work) {
-#pragma omp for schedule(static)
-    for (std::size_t number = 0; number < domains_.size(); ++number) work(domains_[number]);
+    team_.for_each(domains_.size(), [&](std::size_t number) { work(domains_[number]); });
   }
 
   /// Team. Returns false if memory ran out.
@@ -173,15 +173,15 @@ class CpuEngine final : public Engine {
 
     progress.wander += std::exchange(progress.farthest, 0);
     if (cutoff > 0 && progress.wander > wander_between_sorts * cutoff) {
-      particles.reorder(progress.step, order_.sort(coordinates));
+      particles.reorder(team_, progress.step, order_.sort(team_, coordinates));
       progress.wander = 0;
     }
-#pragma omp single nowait
-    {
+    // The barriers of the fit come before these are needed.
+    if (omp_get_thread_num() == 0) {
       share_by_time<Real>(domains_);
       if (system_.list_ranges.skin != skin) system_.list_ranges = {system_.energy_pairs, skin};
     }
-    tree_.fit(coordinates);
+    tree_.fit(team_, coordinates);
     for_each_domain([&](Domain<Real>& domain) {
       particles.drop_anchors(progress.step, domain.particles);
       try {
@@ -255,15 +255,13 @@ class CpuEngine final : public Engine {
   void run_gauge(const Progress& progress) {
     const Range particles = real_particles();
     const auto stride = static_cast<std::uint32_t>(gauge::stride(particles.size()));
-#pragma omp single
-    readings_.fill(gauge::no_reading);
-#pragma omp for schedule(static, max_lanes)
-    for (std::size_t index = particles.begin; index < particles.end; ++index) {
+    team_.once([&] { readings_.fill(gauge::no_reading); });
+    team_.for_each(particles.size(), [&](std::size_t number) {
+      const std::size_t index = particles.begin + number;
       const std::uint32_t id = system_.particles.ids[index];
       if (id % stride == 0) readings_[id / stride] = system_.gauge_reading(progress.step, index);
-    }
-#pragma omp single
-    system_.set_force_exponent(gauge::force_exponent(readings_));
+    });
+    team_.once([&] { system_.set_force_exponent(gauge::force_exponent(readings_)); });
   }
 
   /// The velocities at the instant of the positions. Leaves the list fresh.
@@ -284,6 +282,7 @@ class CpuEngine final : public Engine {
     return system_.particles.motion(lagging ? step + 1 : step).velocities;
   }
 
+  Team team_;
   Kernels<Real> kernels_;
   Integrator integrator_;
   double length_unit_;

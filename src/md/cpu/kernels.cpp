@@ -3,7 +3,7 @@
 // Other targets would run the same instructions as one of these, or have vectors of unknown size.
 // The bit after HWY_NEON is NEON without AES, where Highway has it.
 #define HWY_DISABLED_TARGETS \
-  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSSE3 | HWY_NEON | (HWY_NEON << 1) | HWY_EMU128 | HWY_SCALAR))
+  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSSE3 | HWY_NEON | (HWY_NEON << 1) | HWY_EMU128))
 // The oldest x86 that is served, in place of Highway's scalar emulation.
 #define HWY_WANT_SSSE3 1
 

@@ -1,20 +1,19 @@
 #include "md/cpu/particles.hpp"
 
+#include "md/cpu/team.hpp"
 #include "md/engine.hpp"
 
 namespace warpstep::md::cpu {
 namespace {
 
 template <class T, class Scratch>
-void permute(Column<T>& column, const Column<std::uint32_t>& order, Column<Scratch>& scratch) {
-#pragma omp for schedule(static)
-  for (std::size_t index = 0; index < order.size(); ++index) {
+void permute(Team& team, Column<T>& column, const Column<std::uint32_t>& order,
+             Column<Scratch>& scratch) {
+  team.for_each(order.size(), [&](std::size_t index) {
     scratch[index] = static_cast<Scratch>(column[order[index]]);
-  }
-#pragma omp for schedule(static)
-  for (std::size_t index = 0; index < order.size(); ++index) {
-    column[index] = static_cast<T>(scratch[index]);
-  }
+  });
+  team.for_each(order.size(),
+                [&](std::size_t index) { column[index] = static_cast<T>(scratch[index]); });
 }
 
 }  // namespace
@@ -58,18 +57,18 @@ void Particles<Real>::drop_anchors(std::int64_t step, Range range) {
 }
 
 template <class Real>
-void Particles<Real>::reorder(std::int64_t step, const Column<std::uint32_t>& order) {
+void Particles<Real>::reorder(Team& team, std::int64_t step, const Column<std::uint32_t>& order) {
   Motion<Real>& now = motion(step);
   Motion<Real>& spare = motion(step + 1);
   for (int axis = 0; axis < 3; ++axis) {
-    permute(now.coordinates[axis], order, spare.coordinates.x);
-    permute(anchors[axis], order, spare.coordinates.x);
-    permute(images[axis], order, spare.coordinates.x);
-    permute(now.velocities[axis], order, spare.velocities.x);
+    permute(team, now.coordinates[axis], order, spare.coordinates.x);
+    permute(team, anchors[axis], order, spare.coordinates.x);
+    permute(team, images[axis], order, spare.coordinates.x);
+    permute(team, now.velocities[axis], order, spare.velocities.x);
   }
-  permute(masses, order, spare.velocities.x);
-  permute(types, order, spare.coordinates.x);
-  permute(ids, order, spare.coordinates.x);
+  permute(team, masses, order, spare.velocities.x);
+  permute(team, types, order, spare.coordinates.x);
+  permute(team, ids, order, spare.coordinates.x);
 }
 
 template <class Real>

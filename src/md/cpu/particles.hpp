@@ -15,6 +15,8 @@
 
 namespace warpstep::md::cpu {
 
+class Team;
+
 /// The most lanes that a vector has. Columns, and each thread's share of them, are multiples of it.
 inline constexpr std::size_t max_lanes = 16;
 
@@ -91,8 +93,8 @@ struct Particles {
 
   /// Moves the anchors to where the particles are, and counts the faces that they crossed.
   void drop_anchors(std::int64_t step, Range range);
-  /// Brings particle `order[index]` to `index`. Every thread of the team calls it.
-  void reorder(std::int64_t step, const Column<std::uint32_t>& order);
+  /// Brings particle `order[index]` to `index`.
+  void reorder(Team& team, std::int64_t step, const Column<std::uint32_t>& order);
   void read(std::int64_t step, State& state) const;
   [[nodiscard]] std::size_t memory() const;
 

@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "md/cpu/team.hpp"
+
 namespace warpstep::md::cpu {
 namespace {
 
@@ -20,12 +22,12 @@ SpatialOrder<Real>::SpatialOrder(const Box& frame, Range particles, std::size_t 
 }
 
 template <class Real>
-const Column<std::uint32_t>& SpatialOrder<Real>::sort(const Columns<Fixed<Real>>& coordinates) {
-#pragma omp for schedule(static)
-  for (std::size_t index = particles_.begin; index < particles_.end; ++index) {
+const Column<std::uint32_t>& SpatialOrder<Real>::sort(Team& team,
+                                                      const Columns<Fixed<Real>>& coordinates) {
+  team.for_each(points_.size(), [&](std::size_t index) {
     points_[index] = {{coordinates.x[index], coordinates.y[index], coordinates.z[index]},
                       static_cast<std::uint32_t>(index)};
-  }
+  });
 #pragma omp single
   if (particles_.size() > 0) split(particles_);
   return order_;

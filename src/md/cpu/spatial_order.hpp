@@ -17,8 +17,8 @@ class SpatialOrder {
   /// Runs of `leaf` particles are left unsorted.
   SpatialOrder(const Box& frame, Range particles, std::size_t leaf);
 
-  /// For each index, the particle that belongs there. Every thread of the team calls it.
-  const Column<std::uint32_t>& sort(const Columns<Fixed<Real>>& coordinates);
+  /// For each index, the particle that belongs there.
+  const Column<std::uint32_t>& sort(Team& team, const Columns<Fixed<Real>>& coordinates);
   [[nodiscard]] std::size_t memory() const { return bytes_held(points_, order_); }
 
  private:

@@ -188,12 +188,8 @@ WARPSTEP_INLINE auto widen(Vector vector, [[maybe_unused]] std::size_t part) {
   } else if constexpr (sizeof(hn::TFromV<Vector>) == sizeof(Wide)) {
     return hn::ConvertTo(wide, vector);
   } else {
-#if HWY_TARGET == HWY_SCALAR
-    return hn::PromoteTo(wide, vector);
-#else
     constexpr hn::Half<hn::DFromV<Vector>> half;
     return hn::PromoteTo(wide,
                          part == 0 ? hn::LowerHalf(half, vector) : hn::UpperHalf(half, vector));
-#endif
   }
 }

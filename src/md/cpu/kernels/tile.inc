@@ -54,7 +54,7 @@ WARPSTEP_INLINE Integers<Real> load_row(const Fixed<Real>* column, std::size_t f
 /// In each lane, the sum over the lanes of its particle of the row.
 template <class Real>
 WARPSTEP_INLINE Integers<Real> sum_for_row(Integers<Real> terms) {
-  if constexpr (cluster_size<Real> >= 2) terms = terms + hn::Reverse2(fixed_tag<Real>, terms);
+  terms = terms + hn::Reverse2(fixed_tag<Real>, terms);
   if constexpr (cluster_size<Real> == 4) terms = terms + hn::Reverse4(fixed_tag<Real>, terms);
   return terms;
 }
@@ -63,10 +63,8 @@ WARPSTEP_INLINE Integers<Real> sum_for_row(Integers<Real> terms) {
 template <class Real, class Vector>
 WARPSTEP_INLINE auto sum_for_cluster(Vector terms) {
   if constexpr (hn::MaxLanes(hn::DFromV<Vector>()) > cluster_size<Real>) {
-#if HWY_TARGET != HWY_SCALAR
     constexpr hn::Half<hn::DFromV<Vector>> half;
     return sum_for_cluster<Real>(hn::LowerHalf(half, terms) + hn::UpperHalf(half, terms));
-#endif
   } else {
     return terms;
   }
