@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <exception>
+
 namespace warpstep::gpu {
 
 void check(cudaError_t status, std::string_view doing) {
@@ -9,22 +11,14 @@ void check(cudaError_t status, std::string_view doing) {
   cudaGetLastError();  // The failure is reported here, so it must not surface in a later call.
   const std::string message =
       fmt::format("The GPU failed while {}: {}.", doing, cudaGetErrorString(status));
-  if (status == cudaErrorMemoryAllocation) throw OutOfMemory(message);
+  if (status == cudaErrorMemoryAllocation || status == cudaErrorLaunchOutOfResources ||
+      status == cudaErrorCooperativeLaunchTooLarge) {
+    throw DoesNotFit(message);
+  }
   throw RunError(message);
 }
 
 void use_card(int index) { check(cudaSetDevice(index), "being selected"); }
-
-unsigned resident_blocks(const void* kernel, unsigned threads) {
-  int card = 0, multiprocessors = 0, blocks_each = 0;
-  check(cudaGetDevice(&card), "being queried");
-  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, card),
-        "being queried");
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kernel,
-                                                      static_cast<int>(threads), 0),
-        "loading a kernel");
-  return static_cast<unsigned>(multiprocessors * blocks_each);
-}
 
 Stream::Stream() {
   cudaStream_t stream = nullptr;
@@ -33,7 +27,6 @@ Stream::Stream() {
 }
 
 void Stream::enqueue(const Launch& shape, void** arguments) {
-  if (shape.blocks == 0) return;
   const auto launch = shape.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
   check(launch(shape.kernel, dim3(shape.blocks), dim3(shape.threads), arguments, 0, get()),
         "launching a kernel");
@@ -69,10 +62,17 @@ double Event::seconds_since(const Event& earlier) const {
 Graph::Graph(Stream& stream, const std::function<void()>& enqueue) {
   check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeThreadLocal),
         "recording a graph");
-  enqueue();
+  std::exception_ptr failure;  // The stream must leave capture whatever happens.
+  try {
+    enqueue();
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
   cudaGraph_t recorded = nullptr;
-  check(cudaStreamEndCapture(stream.get(), &recorded), "recording a graph");
+  const cudaError_t status = cudaStreamEndCapture(stream.get(), &recorded);
   const Owned<cudaGraph_t, cudaGraphDestroy> owner(recorded);
+  if (failure) std::rethrow_exception(failure);
+  check(status, "recording a graph");
   cudaGraphExec_t graph = nullptr;
   check(cudaGraphInstantiate(&graph, recorded, 0), "building a graph");
   graph_.reset(graph);

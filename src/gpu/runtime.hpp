@@ -13,12 +13,13 @@
 /// Owners for CUDA's streams, events and graphs. They belong to the card that is current.
 namespace warpstep::gpu {
 
-class OutOfMemory : public RunError {
+/// Memory or a launch that the card cannot give. The card is unharmed, and a leaner plan may work.
+class DoesNotFit : public RunError {
  public:
   using RunError::RunError;
 };
 
-/// Throws OutOfMemory or RunError, saying what was being done, unless the status is success.
+/// Throws DoesNotFit or RunError, saying what was being done, unless the status is success.
 void check(cudaError_t status, std::string_view doing);
 
 void use_card(int index);
@@ -38,9 +39,6 @@ struct Launch {
   unsigned threads = 0;
   bool cooperative = false;  ///< All blocks are resident at once, so they may meet at barriers.
 };
-
-/// How many blocks of a kernel the card holds at once.
-unsigned resident_blocks(const void* kernel, unsigned threads);
 
 class Stream {
  public:

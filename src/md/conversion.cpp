@@ -62,11 +62,11 @@ Vec3d unwrap_open_axes(const Box& box, Vec3d position, Vec3i image) {
 }
 
 void place(State& state, std::size_t id, Vec3d position, Vec3i image) {
-  const int bits = state.precision == Precision::mixed ? 32 : 64;
+  const double range = state.precision == Precision::mixed ? 0x1p32 : 0x1p64;
   const Vec3d fractions = state.frame.to_fractions(position - state.frame_centre);
   for (int axis = 0; axis < state.frame.dimensions; ++axis) {
     double boxes = std::rint(fractions[axis]);
-    double fraction = std::ldexp(std::rint(std::ldexp(fractions[axis] - boxes, bits)), -bits);
+    double fraction = std::rint((fractions[axis] - boxes) * range) / range;
     if (fraction == 0.5) {
       fraction = -0.5;
       boxes += 1;

@@ -52,6 +52,13 @@ std::string explain_overlap(const State& state, const Stage& stage, std::uint32_
 }
 
 std::string explain_blow_up(const State& state, const Stage& stage, std::uint32_t particle) {
+  if (std::isnan(state.friction)) {
+    return fmt::format(
+        "The thermostat blew up at step {}: its friction would change every velocity more than "
+        "sevenfold in one step. The temperature is too far from its target for tau = {:g}. Use a "
+        "larger tau, or approach the target by a ramp such as {{ from = 2, to = 0.5 }}.",
+        state.step, stage.tau);
+  }
   const Vec3d velocity = state.velocities[particle];
   const std::optional<Partner> partner = nearest_partner(state, stage, particle);
   const std::string neighbor =

@@ -58,11 +58,11 @@ struct Workload {
 ///
 /// A step is these phases, which an engine may fuse where nothing stands between them:
 ///
-///   phase    reads                               writes             sums
-///   rebuild  all coordinates                     order, list        (only when the list is stale)
-///   pairs    neighbours' coordinates             forces             forces, under the third law
-///   update   own force, velocity, coordinates    the next state     m v^2; stale, outgrown, blown
-///   up arrive   the update's sums                   friction, quantum  the gauge, when it is due
+///   phase    reads                      writes             sums
+///   rebuild  all coordinates, if stale  order, list
+///   pairs    neighbours' coordinates    forces             forces, under the third law
+///   update   own force and state        the next state     m v^2, and the alarms
+///   arrive   the update's sums          friction, quantum  the gauge, when it is due
 class Engine {
  public:
   Engine() = default;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "core/portable.hpp"
 #include "md/model.hpp"
@@ -29,9 +30,10 @@ struct Integrator {
 
   [[nodiscard]] WARPSTEP_INLINE bool sums_kinetic() const { return method == Method::nvt; }
 
-  /// The quantum of m v^2 in the thermostat's sum.
+  /// The quantum of m v^2 in the thermostat's sum. The floor keeps any velocity's term summable.
   [[nodiscard]] WARPSTEP_INLINE double thermostat_quantum() const {
-    return power_of_two(exponent_of(std::fmin(temperature.from, temperature.to)) - 32);
+    const double highest = std::fmax(temperature.from, temperature.to);
+    return power_of_two(exponent_of(std::fmax(highest, 0x1p-60)) - 36);
   }
 
   /// The kick of the step that leaves `step`.
@@ -52,15 +54,18 @@ struct Integrator {
   }
 
   /// The friction after the step that left `step`, whose new velocities gave the sum of m v^2.
+  /// Not a number, which stops the run, once it changes velocities faster than a step can follow.
   [[nodiscard]] WARPSTEP_INLINE double next_friction(std::int64_t step, double friction,
                                                      const Total& sum) const {
     const double twice_kinetic = sum.value() * thermostat_quantum();
-    // With nothing to act on, the friction would only run away.
-    if (twice_kinetic == 0 || degrees_of_freedom == 0) return friction;
+    // With nothing to heat, the friction would only run away.
+    if ((twice_kinetic == 0 && friction <= 0) || degrees_of_freedom == 0) return friction;
     const double progress =
         (static_cast<double>(step - first_step) + 0.5) / static_cast<double>(steps);
     const double target = temperature.from + (temperature.to - temperature.from) * progress;
-    return friction + dt * (twice_kinetic / (degrees_of_freedom * target) - 1) / (tau * tau);
+    const double next =
+        friction + dt * (twice_kinetic / (degrees_of_freedom * target) - 1) / (tau * tau);
+    return std::fabs(next * dt) < 2 ? next : std::numeric_limits<double>::quiet_NaN();
   }
 
  private:

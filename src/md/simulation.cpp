@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "md/conversion.hpp"
@@ -73,11 +74,15 @@ Workload describe(const Configuration& start, const Stage& stage, Precision prec
 
 Simulation::Simulation(const Configuration& start, const Stage& first_stage, Precision precision,
                        Device device)
+    : Simulation(to_state(start, first_stage, precision), start.type_names, first_stage,
+                 std::move(device)) {}
+
+Simulation::Simulation(State state, std::vector<std::string> type_names, Stage stage, Device device)
     : device_(std::move(device)),
-      type_names_(start.type_names),
-      stage_(first_stage),
-      state_(to_state(start, first_stage, precision)),
-      step_(start.step) {
+      type_names_(std::move(type_names)),
+      stage_(std::move(stage)),
+      state_(std::move(state)),
+      step_(state_.step) {
   start_engine();
   plan_ = proposal().guess;
   const std::uint32_t overlapping = engine_->measure(plan_).overlapping;
@@ -86,7 +91,7 @@ Simulation::Simulation(const Configuration& start, const Stage& first_stage, Pre
 
 void Simulation::begin_stage(const Stage& stage) {
   engine_->read(state_);
-  engine_->read_synchronized(plan_, state_.velocities);
+  state_.velocities = synchronized_velocities();
   state_.stage_start = state_.step;
   if (stage.method != Method::nvt) state_.friction = 0;
   stage_ = stage;
@@ -158,9 +163,19 @@ Observables Simulation::measure() {
   return to_observables(measurement, state_);
 }
 
-Configuration Simulation::configuration() {
+std::vector<Vec3d> Simulation::synchronized_velocities() {
   std::vector<Vec3d> velocities(state_.size());
   engine_->read_synchronized(plan_, velocities);
+  for (std::uint32_t id = 0; id < velocities.size(); ++id) {
+    if (!std::isfinite(dot(velocities[id], velocities[id]))) {
+      throw RunError(explain_blow_up(state(), stage_, id));
+    }
+  }
+  return velocities;
+}
+
+Configuration Simulation::configuration() {
+  std::vector<Vec3d> velocities = synchronized_velocities();
   return to_configuration(state(), std::move(velocities), type_names_);
 }
 

@@ -43,6 +43,9 @@ class Simulation {
   /// past summing, or if the system does not fit the device.
   Simulation(const Configuration& start, const Stage& first_stage, Precision precision,
              Device device);
+  /// Goes on from the `state` of a simulation in this stage, to the bits that it would have
+  /// reached.
+  Simulation(State state, std::vector<std::string> type_names, Stage stage, Device device);
 
   /// Synchronises the velocities and goes on under another method or other interactions.
   void begin_stage(const Stage& stage);
@@ -71,6 +74,7 @@ class Simulation {
  private:
   void start_engine();
   void refit();
+  std::vector<Vec3d> synchronized_velocities();
 
   Device device_;
   std::vector<std::string> type_names_;
@@ -78,7 +82,7 @@ class Simulation {
   State state_;  ///< As of the last read from the engine.
   Workload workload_;
   std::unique_ptr<Engine> engine_;
-  tune::Plan plan_;  ///< The last that worked: looking reuses its list.
+  tune::Plan plan_;  ///< The last in use: looking reuses its list.
   std::deque<tune::Plan> plans_in_flight_;
   std::size_t abandoned_batches_ = 0;  ///< Enqueued on an engine whose frame was outgrown.
   std::int64_t step_ = 0;

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "md/fingerprint.hpp"
 #include "warpstep/version.hpp"
 
 namespace warpstep::run {
 
-std::string build_identity() { return fmt::format("{}, compiler {}", version(), __VERSION__); }
+std::string build_identity() { return fmt::format("{} {}", version(), md::build_fingerprint()); }
 
 tune::Tuner recall_tuner(const tune::Proposal& proposal, const tune::WisdomKey& key,
                          std::int64_t expected_work) {
@@ -43,7 +44,9 @@ void Tuning::begin(const tune::Proposal& proposal, tune::WisdomKey key, std::int
 
 void Tuning::save() {
   const std::vector<tune::Record>& records = tuner().records();
-  if (records.size() == saved_records_) return;
+  // A run too short for a trial still saves up time for the next run's.
+  if (records.size() == saved_records_ && (tuner().settled() || tuner().findings().price == 0))
+    return;
   std::string text;
   for (const tune::Record& record : std::span(records).subspan(saved_records_)) {
     std::vector<std::string> row = {fmt::to_string(first_step_ + record.start),

@@ -90,9 +90,9 @@ class Tuner::Policy {
       found.rounds = challenger_->duel.rounds();
     }
     for (const auto& [point, log_time] : search_.observations()) {
-      if (point == best_) continue;
-      found.tried.push_back(
-          {lattice_.choices(point), log_time == failure ? 0 : std::exp(log_time - level_)});
+      // A failure may have been another job's doing, and costs next to nothing to meet again.
+      if (point == best_ || log_time == failure) continue;
+      found.tried.push_back({lattice_.choices(point), std::exp(log_time - level_)});
     }
     return found;
   }
@@ -137,8 +137,8 @@ class Tuner::Policy {
     spent_ = -std::clamp(earlier.credit, -1.0, 1.0);
     for (const auto& [plan, ratio] : earlier.tried) {
       const std::optional<Point> point = lattice_.find(plan);
-      if (!point || *point == best_ || !lattice_.valid(*point)) continue;
-      search_.observe(*point, ratio > 0 ? std::log(ratio) : failure);
+      if (!point || *point == best_ || !lattice_.valid(*point) || !(ratio > 0)) continue;
+      search_.observe(*point, std::log(ratio));
     }
     for (const double sample : earlier.noise) noise_.add(sample);
     const std::optional<Point> rival = lattice_.find(earlier.rival);

@@ -63,8 +63,7 @@ std::string encode(const WisdomKey& key, const Entry& entry) {
   json tried = json::array();
   for (const auto& [plan, ratio] : findings.tried) {
     // Only an unfinished search needs its times.
-    if (!findings.settled || ratio == 0)
-      tried.push_back({{"plan", encode(plan)}, {"ratio", ratio}});
+    if (!findings.settled) tried.push_back({{"plan", encode(plan)}, {"ratio", ratio}});
   }
   const json line = {
       {"version", format_version},     {"device", key.device},    {"build", key.build},

@@ -187,6 +187,33 @@ TEST_P(Dynamics, ThermostatOnASystemAtRestGivesNoNan) {
   EXPECT_EQ(simulation.measure().kinetic_energy, 0);
 }
 
+TEST_P(Dynamics, QuenchTooDeepForTauStopsAndNamesTheThermostat) {
+  for (const double target : {1e-6, 1e-100}) {
+    md::Simulation simulation = start(melt(3), nvt(100, target));
+    EXPECT_THAT([&] { run(simulation, 100); },
+                testing::ThrowsMessage<RunError>(testing::ContainsRegex("thermostat.*tau = 0.2")));
+  }
+}
+
+TEST_P(Dynamics, FrictionRelaxesAfterItHasStoppedEveryParticle) {
+  md::Simulation simulation =
+      start(with_temperature(scattered(cube(10), 20, 8), 1), nvt(300, 1e-3, {}));
+  run(simulation, 200);
+  const double friction = simulation.state().friction / simulation.state().units.time;
+  run(simulation, 100);
+  ASSERT_LT(simulation.measure().temperature, 1e-30);
+  EXPECT_NEAR(simulation.state().friction / simulation.state().units.time, friction - 0.5 / 0.04,
+              1e-6);
+}
+
+TEST_P(Dynamics, RampToAlmostZeroStillCools) {
+  md::Stage stage = nvt(4000, 1);
+  stage.temperature.to = 1e-100;
+  md::Simulation simulation = start(melt(4), stage);
+  run(simulation, 3600);
+  EXPECT_NEAR(simulation.measure().temperature, 0.1, 0.05);
+}
+
 TEST_P(Dynamics, StepTenTimesTooLongStopsAtTheSameStepAndParticleUnderEveryPlan) {
   md::Stage stage = nve(1000);
   stage.dt = 0.05;

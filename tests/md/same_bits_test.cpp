@@ -56,6 +56,15 @@ TEST_P(SameBits, LookingChangesNothing) {
   EXPECT_EQ(md::state_hash(simulation.state()), plain_hash(melt(4), stage));
 }
 
+TEST_P(SameBits, StateHoldsAllThatARestartNeeds) {
+  const md::Stage stage = nvt(1100, 1);
+  md::Simulation first = start(melt(4), stage);
+  run(first, 333);
+  md::Simulation second(first.state(), {"0"}, stage, GetParam().device);
+  run(second, stage.steps - 333);
+  EXPECT_EQ(md::state_hash(second.state()), plain_hash(melt(4), stage));
+}
+
 TEST_P(SameBits, LookingAtANewStageChangesNothing) {
   md::Simulation watched = start(melt(4), nve(0)), unwatched = start(melt(4), nve(0));
   const md::Stage stiffer = nve(0, {lj(0, 0, 100, 1, 2.5)});

@@ -33,7 +33,7 @@ struct EngineRef {
 };
 
 /// Hears, after each batch, how much of this call's work is done; batches last a tenth of a second
-/// at most, or one unit of work. Returns false to stop.
+/// at most, or one unit of work, or in a trial about one cycle. Returns false to stop.
 using Progress = std::function<bool(std::int64_t done)>;
 
 /// Does exactly `work` more units under the tuner's plans, with a few batches in flight so that a

@@ -47,7 +47,7 @@ inline constexpr double same_workload = 0.1;
 struct Findings {
   struct Tried {
     Plan plan;
-    double ratio = 0;  ///< Its price over the best plan's; zero if it failed.
+    double ratio = 0;  ///< Its price over the best plan's.
 
     bool operator==(const Tried&) const = default;
   };

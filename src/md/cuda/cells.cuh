@@ -85,12 +85,10 @@ __device__ void move_into_cells(const Job<Real>& job, const Clock<Real>& clock) 
   for_each_index(particles.owned, [&](std::uint32_t from) {
     const CellPlace place = job.grid.places[from];
     const Point<Real> point = particles.points[side][from];
-    const Motion<Real> motion = particles.motions[side][from];
-    const Identity identity = particles.identities[identity_side][from];
     const std::uint32_t to = job.grid.starts[place.cell] + place.rank;
-    particles.points[1 - side][to] = particles.anchors[to] = point;
-    particles.motions[1 - side][to] = motion;
-    particles.identities[1 - identity_side][to] = identity;
+    particles.anchors[to] = point;
+    particles.for_each_field(side, identity_side,
+                             [=](const auto* present, auto* spare) { spare[to] = present[from]; });
   });
 }
 

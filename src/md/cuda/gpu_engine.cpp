@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -107,7 +108,7 @@ class GpuEngine final : public Engine {
 
   void read(State& state) override {
     gpu::use_card(card_);
-    if (clock_.gauge_due) prepare(any_plan);
+    if (clock_.gauge_due) prepare(leanest_plan);
     state.step = clock_.step;
     state.friction = clock_.friction;
     state.force_exponent = clock_.force_exponent;
@@ -131,35 +132,34 @@ class GpuEngine final : public Engine {
     double range2 = 0;
   };
 
-  /// Enough to run the gauge, which needs no list.
-  static constexpr GpuPlan any_plan{{ListMethod::none, 0, false, 0, 0}, 256, true};
+  /// The least memory that a list can take.
+  static constexpr GpuPlan leanest_plan{{ListMethod::binned, 0, false, 0, 0}, 256, true};
 
   void enqueue(std::int64_t steps, const GpuPlan& plan) {
     gpu::use_card(card_);
     if (spare_.empty()) spare_.emplace_back();
     Batch& batch = in_flight_.emplace_back(std::move(spare_.back()));
     spare_.pop_back();
-    batch.fate = adopt(plan) ? Fate::launched : Fate::failed;
+    try {
+      adopt(plan).get_ready(stream_, steps);
+      batch.begin.record(stream_);
+      launcher_->enqueue_steps(stream_, steps, batch.receipt.address());
+      batch.fate = Fate::launched;
+    } catch (const gpu::DoesNotFit&) {
+      launcher_.reset();
+      batch.fate = Fate::failed;
+    }
     batch.range2 = job_.list.range2;
-    batch.begin.record(stream_);
-    if (launcher_) launcher_->enqueue_steps(stream_, steps, batch.receipt.address());
     batch.end.record(stream_);
   }
 
-  /// False if the plan's storage does not fit on the card.
-  bool adopt(const GpuPlan& plan) {
-    if (launcher_ && launcher_->plan() == plan) return true;
+  Launcher<Real>& adopt(const GpuPlan& plan) {
+    if (launcher_ && launcher_->plan() == plan) return *launcher_;
     const bool same_list = launcher_ && launcher_->plan().list == plan.list;
-    launcher_.reset();
-    try {
-      if (plan.list.third_law) particles_.reserve_inboxes(stream_);
-      if (!same_list) lists_.lay_out(stream_, plan.list, job_);
-    } catch (const gpu::OutOfMemory&) {
-      return false;
-    }
+    if (plan.list.third_law) particles_.reserve_inboxes(stream_);
+    if (!same_list) lists_.lay_out(stream_, plan.list, job_);
     job_.particles = particles_.view();
-    launcher_.emplace(job_, plan, form_, gpu_);
-    return true;
+    return *(launcher_ = std::make_unique<Launcher<Real>>(job_, plan, form_, gpu_));
   }
 
   /// No step was made with the list that overflowed, and the batches behind it did nothing.
@@ -174,12 +174,13 @@ class GpuEngine final : public Engine {
     systems_.upload(stream_, {&system, 1});
   }
 
-  /// Leaves the quantum and the plan's list ready.
-  void prepare(const GpuPlan& plan) {
+  /// Leaves the quantum and a list ready: the plan's if it fits, since any gives the same bits.
+  void prepare(GpuPlan plan) {
     while (!launcher_ || launcher_->plan() != plan || clock_.list_key != job_.list.key) {
       enqueue(0, plan);
-      if (collect(true).value_or(Outcome{}).cost.failed) {
-        throw gpu::OutOfMemory(fmt::format(
+      if (collect(true).value_or(Outcome{}).cost.failed &&
+          std::exchange(plan, leanest_plan) == leanest_plan) {
+        throw RunError(fmt::format(
             "The neighbour list of {} particles does not fit in the free memory of the {}. Use a "
             "smaller system or cutoff, or --device cpu.",
             job_.particles.owned, gpu_.name));
@@ -211,7 +212,7 @@ class GpuEngine final : public Engine {
   Clock<Real> clock_;  ///< As of the last batch collected.
   Tally tally_;
   Job<Real> job_{};
-  std::optional<Launcher<Real>> launcher_;
+  std::unique_ptr<Launcher<Real>> launcher_;
   std::deque<Batch> in_flight_;
   std::vector<Batch> spare_;
 };

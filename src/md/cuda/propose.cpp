@@ -59,12 +59,21 @@ class Planner {
     proposal_.space.add(std::move(knob));
   }
 
+  [[nodiscard]] double pairs_each() const { return particles_ * particles_ / resident_threads_; }
+  [[nodiscard]] bool few_pairs() const {
+    return pairs_each() <= 100 && workload_.particles <= most_without_cells;
+  }
+
   /// Returns the list's expected length.
   double choose_skin() {
-    // A small system's step is all latency, so a longer list is nearly free and a rebuild is not.
-    const double busy = std::min(1.0, particles_ * 4 / resident_threads_);
-    const SkinChoice choice =
-        choose_skin_for(workload_, {.fixed_step = 0.3 + 2 * (1 - busy), .rebuild = 5});
+    // Measured on an H200. An entry costs twice as much while the card is not full.
+    const double scale = 132.0 / gpu_.multiprocessors;
+    const double entry_seconds = (particles_ * 8 < resident_threads_ ? 4.5e-12 : 2.25e-12) * scale;
+    const double sort_seconds = (few_pairs() ? 4e-6 : 16e-6) + 1.5e-10 * scale * particles_;
+    constexpr double rebuild = 4;
+    const double entries = std::max(expected_neighbors(workload_, workload_.max_cutoff), 1e-3);
+    const SkinChoice choice = choose_skin_for(
+        workload_, {sort_seconds / (rebuild * particles_ * entries * entry_seconds), rebuild});
     offer(choice.knob, choice.skin * workload_.length_unit, choice.reason);
     return expected_neighbors(workload_, workload_.max_cutoff + choice.skin);
   }
@@ -72,20 +81,20 @@ class Planner {
   /// Returns how many entries a particle's lanes share.
   double choose_list(double neighbors) {
     tune::Knob knob{"list", {}};
-    if (workload_.particles <= most_without_list) knob.values.emplace_back("none");
-    if (workload_.particles <= most_without_cells) knob.values.emplace_back("all_pairs");
-    knob.values.emplace_back("binned");
+    if (workload_.particles <= most_without_list) knob.values.emplace_back(std::string("none"));
+    if (workload_.particles <= most_without_cells)
+      knob.values.emplace_back(std::string("all_pairs"));
+    knob.values.emplace_back(std::string("binned"));
 
-    const double pairs_each = particles_ * particles_ / resident_threads_;
     if (workload_.particles <= 128) {
       offer(knob, "none", "one warp reads all the particles at once, so a list would save nothing");
       return particles_;
     }
-    if (pairs_each <= 100 && workload_.particles <= most_without_cells) {
+    if (few_pairs()) {
       offer(
           knob, "all_pairs",
           fmt::format("testing all pairs is {:.0f} tests a thread, quicker than a sort's barriers",
-                      std::ceil(pairs_each)));
+                      std::ceil(pairs_each())));
     } else {
       offer(knob, "binned", "sorting into cells makes a rebuild linear in the particles");
     }
@@ -106,10 +115,12 @@ class Planner {
                     lanes == useful ? "more lanes would have too little to do"
                     : to_fill >= 2  ? "more would not fit on the card at once"
                                     : "neighbouring lanes read neighbouring memory"));
-    const std::int64_t list_lanes = std::min(lanes, power_of_two_below(to_fill, 1, 32));
+    const std::int64_t list_lanes =
+        to_fill < 2 ? 1 : std::max(lanes, power_of_two_below(entries / 12, 1, 32));
     offer({"list_lanes", powers_of_two(1, 32)}, list_lanes,
-          list_lanes == 1 ? "there are enough particles to fill the card with one thread each"
-                          : "the threads that compute the forces also build the list");
+          to_fill < 2
+              ? "the particles fill the card, and a thread alone stores four entries at once"
+              : "as many as compute the forces, or more where lists are long enough to share");
     return lanes;
   }
 

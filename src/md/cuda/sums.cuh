@@ -55,7 +55,7 @@ class BlockTotal {
     shares()[warp_in_block()].high += share.high;
   }
 
-  /// The whole warp calls this, each lane with its own term. A term past summing is left out.
+  /// The whole warp calls this, each lane with its own term.
   __device__ void add_terms(double term, Total& total) {
     const bool small = PartialTotal::holds(term);
     if (!small) add_large(term, total);
@@ -83,7 +83,8 @@ class BlockTotal {
   }
 
   __device__ __noinline__ static void add_large(double term, Total& total) {
-    if (Total::holds(term)) atomic_add(total, term);
+    // A term past summing saturates, which is enough to stop a thermostat.
+    atomic_add(total, fmin(term, 0x1p250));
   }
 };
 

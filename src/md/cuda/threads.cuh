@@ -19,7 +19,7 @@ __device__ inline bool leads_grid() { return threadIdx.x == 0 && blockIdx.x == 0
 
 __device__ inline void grid_barrier() { cooperative_groups::this_grid().sync(); }
 
-/// The grid's second axis counts replicas.
+/// The grid's second axis picks the system; every launch has one today.
 template <class Real>
 __device__ System<Real>& system_of(const Job<Real>& job) {
   return job.systems[blockIdx.y];

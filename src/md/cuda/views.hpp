@@ -53,6 +53,14 @@ struct Particles {
   std::array<Identity*, 2> identities;
   Point<Real>* anchors;  ///< The points at the last rebuild.
   ForceInbox* inboxes;   ///< Null unless the third law is used.
+
+  /// The table of fields that travel with a particle: calls `visit(present, spare)` for each.
+  template <class Visit>
+  WARPSTEP_INLINE void for_each_field(int side, int identity_side, Visit visit) const {
+    visit(points[side], points[1 - side]);
+    visit(motions[side], motions[1 - side]);
+    visit(identities[identity_side], identities[1 - identity_side]);
+  }
 };
 
 struct alignas(8) CellPlace {
@@ -173,7 +181,7 @@ struct Context {
   Clock<Real> clock;
 };
 
-/// All that belongs to one system as a whole. Systems stand in an array, one for each replica.
+/// All that belongs to one system as a whole. Systems stand in an array, so that replicas can.
 template <class Real>
 struct System {
   Context<Real> context;

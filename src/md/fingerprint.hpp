@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace warpstep::md {
+
+/// Changes whenever the engines' sources or compilers do, and with them the best plans.
+std::string_view build_fingerprint();
+
+}  // namespace warpstep::md
