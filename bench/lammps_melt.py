@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument(
         "cells", type=positive, nargs="+", help="fcc cells along an edge: 10 is 4,000 particles"
     )
-    parser.add_argument("--skins", type=float, nargs="+", default=[0.3, 0.45, 0.6])
+    parser.add_argument("--skins", type=float, nargs="+", default=[0.3, 0.45, 0.6, 0.8])
     parser.add_argument("--steps", type=positive, help="steps to time (default: a few seconds)")
     parser.add_argument("--program", default="lmp", help="the LAMMPS executable (default: lmp)")
     arguments = parser.parse_args()
