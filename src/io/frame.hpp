@@ -14,6 +14,8 @@ struct Frame {
   Configuration configuration;
   /// What the file holds and `configuration` cannot, such as bonds: sentences for the user.
   std::vector<std::string> warnings;
+  /// Where a file has these and neither velocities nor masses, as ASE saves atoms.
+  std::vector<Vec3d> momenta{};
 };
 
 /// Throws InputError, beginning with `where`, unless `configuration` is as Frame promises.

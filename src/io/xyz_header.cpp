@@ -237,12 +237,7 @@ void read_columns(const Pairs& pairs, const LineReader& source, Header& header) 
     header.warnings.push_back(
         source.located(fmt::format("these columns are not used: {}.", fmt::join(unused, ", "))));
   }
-  if (columns.momentum && !columns.velocity && !columns.mass) {
-    header.warnings.push_back(source.located(
-        "the momenta are not used, because the file has no masses to turn them into velocities. "
-        "Add a masses column."));
-  }
-  if (columns.velocity || !columns.mass) columns.momentum.reset();
+  if (columns.velocity) columns.momentum.reset();
 }
 
 void read_own_keys(const Pairs& pairs, const LineReader& source, Header& header) {

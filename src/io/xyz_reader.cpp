@@ -231,7 +231,7 @@ void read_rows(std::int64_t count, std::int64_t count_line, const xyz::Header& h
     if (columns.velocity) configuration.velocities.push_back(row.vector(*columns.velocity));
     if (columns.momentum) {
       const Vec3d momentum = row.vector(*columns.momentum);
-      const double mass = configuration.masses.back();
+      const double mass = columns.mass ? configuration.masses.back() : 1.0;
       configuration.velocities.push_back({momentum.x / mass, momentum.y / mass, momentum.z / mass});
     }
     if (columns.id) labels.push_back({row.integer(*columns.id), source.number()});
@@ -262,6 +262,8 @@ std::optional<Frame> read_xyz_frame(LineReader& source) {
     configuration.box->dimensions = header.dimensions;
   }
   check_frame(configuration, fmt::format("{}:{}", source.name(), count_line));
+  // Up to here they stood in for the velocities, to be ordered, turned and checked like those.
+  if (header.columns.momentum && !header.columns.mass) frame.momenta.swap(configuration.velocities);
   return frame;
 }
 

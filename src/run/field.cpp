@@ -44,6 +44,21 @@ std::string alternatives(const Words& words, std::string_view quote = "") {
   return text;
 }
 
+/// For a key that is known, but in another table, as when a line is added at the end of a file.
+std::optional<std::string_view> home_of(std::string_view key) {
+  const std::vector<std::pair<std::string_view, Words>> homes = {
+      {"above the first table", {"kind", "precision"}},
+      {"under [system]", {"density", "seed", "box", "periodic", "dimensions", "masses"}},
+      {"under [[pair]]", {"cutoff", "shift"}},
+      {"under [[stage]]", {"method", "dt", "steps"}},
+      {"under [output]", {"folder", "log_every", "frames_every"}},
+      {"under [plan]", {"skin"}}};
+  for (const auto& [home, keys] : homes) {
+    if (contains(keys, key)) return home;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string_view nearest(std::string_view typed, const Words& words) {
@@ -112,6 +127,7 @@ std::int64_t Field::count(std::int64_t least) const {
 }
 
 std::string Field::name() const {
+  if (!node_->word.empty()) node_->value = std::exchange(node_->word, {});
   if (const auto* integer = node_->as<std::int64_t>()) return fmt::to_string(*integer);
   const auto* text = node_->as<std::string>();
   if (text == nullptr) refuse("is not text. Write one name, in quotes.");
@@ -146,8 +162,10 @@ void Field::allow(const Words& keys, const Words& unavailable) const {
     if (contains(keys, entry.key)) continue;
     const Field field(entry, path_of(entry.key));
     if (contains(unavailable, entry.key)) field.refuse_as_unavailable("Remove it.");
-    field.refuse(fmt::format("is an unknown key. Did you mean {}? The keys here are {}.",
-                             nearest(entry.key, keys), fmt::join(keys, ", ")));
+    const std::optional<std::string_view> home = home_of(entry.key);
+    field.refuse(fmt::format(
+        "is an unknown key. Did you mean {}{}? The keys here are {}.", nearest(entry.key, keys),
+        home ? fmt::format(", or to put it {}", *home) : "", fmt::join(keys, ", ")));
   }
 }
 

@@ -40,7 +40,7 @@ class Field {
   [[nodiscard]] double non_negative() const;
   /// A whole real such as 1e6 will do.
   [[nodiscard]] std::int64_t count(std::int64_t least = 0) const;
-  /// Text that is not empty; an integer stands for its digits.
+  /// Text that is not empty; an integer stands for its digits, and a bare word for its spelling.
   [[nodiscard]] std::string name() const;
   /// The position of the value among `choices`.
   [[nodiscard]] std::size_t choice(const Words& choices, const Words& unavailable = {}) const;

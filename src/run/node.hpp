@@ -30,6 +30,8 @@ struct Node {
   std::string key{};  ///< Its name in the table that holds it.
   Value value{};
   Origin origin{};
+  /// The spelling of a number or flag that was typed as a bare word, for a key that takes text.
+  std::string word{};
 
   template <class T>
   [[nodiscard]] T* as() {

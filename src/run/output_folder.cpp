@@ -44,6 +44,10 @@ OutputFolder::OutputFolder(Settings& settings, fs::path start_file, bool overwri
       path_(settings.file.parent_path() / field_.name()),
       start_file_(std::move(start_file)),
       overwrite_(overwrite) {
+  // A folder named ~ is a trap for whoever then removes it from a shell.
+  if (*fs::path(field_.name()).begin() == "~") {
+    field_.refuse("starts with ~, which only a shell expands. Write the whole path.");
+  }
   check();
 }
 

@@ -65,6 +65,23 @@ std::string_view syntax_advice(std::string_view description) {
          "like 0.5 or 1e-3, and comments after #.";
 }
 
+/// toml++ bounds how deep brackets nest but not dotted keys, and overflows the stack on those.
+void check_key_depth(std::string_view text, const std::filesystem::path& file) {
+  constexpr int most_dots = 64;
+  int line = 1;
+  int dots = 0;
+  bool comment = false;
+  for (const char letter : text) {
+    if (letter == '\n') ++line;
+    if (letter == '\n' || letter == '#') comment = letter == '#';
+    if (letter == '\n' || letter == ',' || letter == '/') dots = 0;
+    if (letter == '.' && !comment && ++dots > most_dots) {
+      throw InputError(fmt::format("{}:{}: a name has more than {} dots. Is this a run file?",
+                                   file.string(), line, most_dots));
+    }
+  }
+}
+
 std::string_view trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t");
   if (first == std::string_view::npos) return {};
@@ -96,7 +113,9 @@ class Override {
       node = &child(*node, key_.substr(0, begin == 0 ? 0 : begin - 1), part);
       begin = end + 1;
     }
-    node->value = value().value;
+    Node given = value();
+    node->value = std::move(given.value);
+    node->word = std::move(given.word);
     node->origin = origin_;
   }
 
@@ -139,11 +158,17 @@ class Override {
   [[nodiscard]] Node value() const {
     const std::string text(trimmed(assignment_.substr(assignment_.find('=') + 1)));
     if (text.empty()) refuse("has no value. Write KEY=VALUE, such as system.cells=20.");
+    // As a script in Python prints them.
+    if (text == "True" || text == "False") return {.value = text == "True", .word = text};
     try {
       const toml::table document = toml::parse("value = " + text);
       const toml::node& parsed = document.at("value");
       const bool dated = parsed.is_date() || parsed.is_time() || parsed.is_date_time();
-      if (document.size() == 1 && !dated) return convert(parsed, origin_);
+      if (document.size() == 1 && !dated) {
+        Node node = convert(parsed, origin_);
+        if (parsed.is_number() || parsed.is_boolean()) node.word = text;
+        return node;
+      }
     } catch (const toml::parse_error& error) {
       if (text.find_first_of("[{\"'") == 0) {
         refuse(
@@ -164,6 +189,7 @@ class Override {
 
 Settings parse_settings(std::string_view toml, const std::filesystem::path& file,
                         std::span<const std::string> overrides) {
+  check_key_depth(toml, file);
   Settings settings{.tree = {}, .file = file};
   try {
     settings.tree = convert(toml::parse(toml),

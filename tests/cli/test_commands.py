@@ -1,6 +1,7 @@
 """The command line, and every command but `run`."""
 
 import csv
+import json
 import math
 from pathlib import Path
 
@@ -84,7 +85,7 @@ def test_every_value_in_the_space_can_be_pinned_and_gives_the_same_state(work):
     for knob, values in report["space"].items():
         assert report["plan"][knob] in values
         for value in values:
-            summary = work.run(f"plan.{knob}={str(value).lower()}")
+            summary = work.run(f"plan.{knob}={value}")
             assert (summary["plan"][knob], summary["state_hash"]) == (value, tuned)
 
 
@@ -101,6 +102,14 @@ def test_a_card_that_is_not_there_can_be_planned_for(work):
     assert small["plan"]["lanes"] > large["plan"]["lanes"]
     pinned = work.json("plan", "melt.toml", "--gpu", "t4", "--set", "plan.lanes=2")
     assert pinned["space"]["lanes"] == [2]
+
+
+@pytest.mark.parametrize("spell", [str, json.dumps])
+def test_a_cards_knobs_can_be_pinned_as_python_or_json_spells_their_values(work, spell):
+    words = ("plan", "melt.toml", "--gpu", "h100")
+    for knob, values in work.json(*words)["space"].items():
+        for value in values:
+            assert work.json(*words, "--set", f"plan.{knob}={spell(value)}")["plan"][knob] == value
 
 
 @pytest.mark.parametrize("grid", ["0", "1031", "101x101x1024", "3x3x3x5", "8589934592"])

@@ -208,12 +208,43 @@ def test_matrices_follow_the_stated_order_of_types_not_the_files(work):
     assert "warning" not in work.stderr
 
 
+@pytest.mark.parametrize(
+    ("sigma", "epsilon", "mass"), [(3.405, 0.0103, 39.9), (3.405e-10, 1.654e-21, 6.63e-26)]
+)
+def test_the_melt_is_the_same_in_any_units_and_goes_on_from_final_gsd(work, sigma, epsilon, mass):
+    reduced = work.run("precision=double", "stage.0.steps=10")
+    keys = ["precision=double", "stage.0.steps=5", f"pair.0.cutoff={2.5 * sigma}"]
+    keys += [f"pair.0.sigma={sigma}", f"pair.0.epsilon={epsilon}"]
+    keys += [f"stage.0.dt={0.005 * sigma * (mass / epsilon) ** 0.5}"]
+    start = [f"system.density={0.8442 / sigma**3}", f"system.temperature={1.44 * epsilon}"]
+    work.run(*keys, *start, f"system.masses={mass}", "output.folder=first")
+    work.start_from("first/final.gsd")
+    scaled = work.run(*keys)
+    for name in ("potential_energy", "kinetic_energy", "virial"):
+        assert scaled[name] / epsilon == pytest.approx(reduced[name], rel=1e-9)
+
+
 def test_a_file_keeps_its_velocities_and_density_rescales_it(work):
     write_start(work, [[0, 0, 0], [3, 0, 0]], velocity=[[1, 0, 0], [0, 2, 0]], mass=[2, 3])
     summary = work.run("system.density=0.016", "stage.0.steps=0")
     assert summary["kinetic_energy"] == pytest.approx(7)
     assert summary["volume"] == pytest.approx(125)
     assert summary["potential_energy"] == pytest.approx(4 * (1.5**-12 - 1.5**-6), rel=1e-5)
+
+
+def test_momenta_as_ase_saves_them_are_divided_by_the_runs_masses(work):
+    atoms = ase.Atoms("ArKr", [[0, 0, 0], [3, 0, 0]], cell=[10, 10, 10], pbc=True)
+    atoms.set_velocities([[0.1, 0, 0], [0, 0.2, 0]])
+    ase.io.write(work / "start.xyz", atoms)
+    work.start_from("start.xyz")
+    argon, krypton = atoms.get_masses()
+    summary = work.run(f"system.masses={{ Kr = {krypton}, Ar = {argon} }}", "stage.0.steps=0")
+    assert summary["kinetic_energy"] == pytest.approx(atoms.get_kinetic_energy())
+    assert "warning" not in work.stderr
+
+    summary = work.run()
+    assert "every mass is 1" in work.stderr
+    assert work.run(file="melt.out/run.toml")["state_hash"] == summary["state_hash"]
 
 
 def test_a_file_with_no_box_needs_one_or_open_axes(work):
@@ -274,6 +305,17 @@ def test_a_run_may_not_replace_its_start_file(work, folder):
 def test_a_run_may_not_replace_a_run_file_that_a_user_wrote(work):
     (work / "melt.toml").rename(work / "run.toml")
     assert "its own run file" in work.refusal("output.folder=.", file="run.toml")
+
+
+@pytest.mark.parametrize("word", ["1_000", "0.50", "1e3", "inf", "true", "True"])
+def test_a_bare_word_names_a_folder_and_a_stage_as_it_is_spelled(work, word):
+    work.run(f"output.folder={word}", f"stage.0.name={word}")
+    work.run(file=f"{word}/run.toml")
+    assert work.table(f"{word}/run.out/log.csv")[0]["stage"] == word
+
+
+def test_no_folder_named_tilde_is_made(work):
+    assert "only a shell expands" in work.refusal("output.folder=~/results")
 
 
 def test_paths_start_from_the_run_file(work):

@@ -97,6 +97,13 @@ TEST(Xyz, MomentaAreDividedByMasses) {
   EXPECT_EQ(read.velocities[0], (Vec3d{0.5, 1, 1.5}));
 }
 
+TEST(Xyz, MomentaWithoutMassesAreNotTakenForVelocities) {
+  const auto read = read_bytes(one_particle("Properties=pos:R:3:momenta:R:3", "0 0 0 2 4 6"));
+  EXPECT_TRUE(read.configuration.velocities.empty());
+  ASSERT_EQ(read.momenta.size(), 1U);
+  EXPECT_EQ(read.momenta[0], (Vec3d{2, 4, 6}));
+}
+
 TEST(Xyz, WhatIsNotUsedIsSaidOnce) {
   const auto warning = [](const std::string& frame) {
     const Names warnings = read_bytes(frame + frame).warnings;
@@ -104,7 +111,6 @@ TEST(Xyz, WhatIsNotUsedIsSaidOnce) {
   };
   const std::string columns = "Properties=species:S:1:pos:R:3";
   EXPECT_TRUE(contains(warning(one_particle(columns + ":charge:R:1", "A 0 0 0 1")), "charge"));
-  EXPECT_TRUE(contains(warning(one_particle(columns + ":momenta:R:3", "A 0 0 0 1 1 1")), "masses"));
   EXPECT_TRUE(contains(warning("2\n\nA 0 0 0 1\nA 1 1 1 1\n"), "columns after"));
   EXPECT_TRUE(contains(warning(one_particle("step=0.5")), "step"));
   EXPECT_TRUE(contains(warning(one_particle("pbc=\"T T F\"")), "no Lattice"));

@@ -95,6 +95,9 @@ TEST_F(Model, EachBadValueIsRefusedByItsKey) {
       {{"system.cells=4e9"}, "2^31 - 1"},
       {{"system.dimensions=2"}, "unlike system.dimensions"},
       {{"system.box=[20, 0, 20]"}, "no volume: ly is 0"},
+      {{"system.box=[20, 20, 0]"}, "or set system.dimensions = 2"},
+      {{"system.box=[[20, 0], [0, 20]]"}, "is not a 3 by 3 matrix"},
+      {{"system.box=[[20, 1, 0], [0, 20, 0], [0, 0, 20]]"}, "box.0.1 = 1 is above the diagonal"},
       {{"system.box=9"}, "shorter along x than the lattice"},
       {{"system.periodic=[true, false]"}, "system.periodic"},
       {{"system.masses=0"}, "system.masses = 0 is not positive"},
@@ -115,7 +118,7 @@ TEST_F(Model, EachBadValueIsRefusedByItsKey) {
       {{"stage.0.steps=-1"}, "stage.steps = -1 is negative"},
       {{"stage.0.steps=9e18"}, "past 2^62"},
       {{"stage.0.time=1"}, "Give only one of steps, time or until"},
-      {{"stage.0.tau=1"}, R"(stage.tau = 1 is not used by "nve")"},
+      {{"stage.0.precision=double"}, "or to put it above the first table?"},
       {{"stage.0.method=nvt"}, "stage.temperature is missing"},
       {{"stage.0.method=nvt", "stage.0.temperature={ from = 1, to = 0 }"}, "temperature.to = 0"},
       {{"stage.0.output.log_every=-1"}, "stage.output.log_every = -1 is negative"},
@@ -141,6 +144,31 @@ TEST_F(Model, WhatIsNotBuiltIsNotCalledATypo) {
 TEST_F(Model, ASyntaxErrorHasItsLine) {
   EXPECT_TRUE(says(refusal({}, melt_with("\"nve\"", "nve")), "melt.toml:13:"));
   EXPECT_TRUE(says(refusal({}, melt + "[system]\n"), "Give each key and table once"));
+}
+
+TEST_F(Model, AKeyOfEndlessDotsIsRefused) {
+  std::string key;
+  for (int part = 0; part < 200'000; ++part) key += "a.";
+  EXPECT_TRUE(says(refusal({}, melt + key + "a = 1"), "melt.toml:16: a name has more than 64"));
+  EXPECT_EQ(refusal({}, melt + "# " + key), "accepted");
+}
+
+TEST_F(Model, ABoxMayBeGivenByItsEdges) {
+  const Box box = read({"system.box=[[20, 0, 0], [1, 21, 0], [2, 3, 22]]"}).system.box;
+  EXPECT_EQ((std::vector{box.lx, box.ly, box.lz, box.xy, box.xz, box.yz}),
+            (std::vector<double>{20, 21, 22, 1, 2, 3}));
+}
+
+TEST_F(Model, APairThatIsSwitchedOffMayBeAllZeros) {
+  const MdModel model = read({"pair.0.epsilon=0", "pair.0.sigma=0", "pair.0.cutoff=0"});
+  EXPECT_TRUE(model.stages[0].physics.pairs.empty());
+}
+
+TEST_F(Model, AThermostatsKeysInAStageSwitchedToNveDrawWarnings) {
+  const std::string text = melt_with("\"nve\"", "'nvt'\ntemperature = 1\ntau = 0.5");
+  EXPECT_EQ(read({"stage.0.method=nve"}, text).stages[0].physics.method, md::Method::nve);
+  EXPECT_TRUE(says(listener.warnings, "stage.temperature = 1 has no effect"));
+  EXPECT_TRUE(says(listener.warnings, "stage.tau = 0.5 has no effect"));
 }
 
 TEST_F(Model, ASeedIsNeededOnlyForWhatIsDrawn) {

@@ -12,6 +12,32 @@ namespace {
 const Words part_names = {"lx", "ly", "lz", "xy", "xz", "yz"};
 constexpr std::array parts = {&Box::lx, &Box::ly, &Box::lz, &Box::xy, &Box::xz, &Box::yz};
 
+/// One row for each edge. Nothing is rotated, because positions are given in the same axes.
+void read_edges(const Field& field, Box& box) {
+  constexpr std::array<std::array<double Box::*, 3>, 3> places = {
+      {{&Box::lx}, {&Box::xy, &Box::ly}, {&Box::xz, &Box::yz, &Box::lz}}};
+  constexpr std::string_view advice =
+      "Write one row for each edge: [[lx, 0, 0], [xy, ly, 0], [xz, yz, lz]].";
+  const std::vector<Field> rows = field.items();
+  const auto fits = [&](const Field& row) {
+    return row.is_list() && row.items().size() == rows.size();
+  };
+  if ((std::ssize(rows) != box.dimensions && rows.size() != 3) ||
+      !std::ranges::all_of(rows, fits)) {
+    field.refuse(fmt::format("is not a {0} by {0} matrix. {1}", box.dimensions, advice));
+  }
+  for (int edge = 0; edge < box.dimensions; ++edge) {
+    const std::vector<Field> numbers = rows[edge].items();
+    for (int axis = 0; axis < std::ssize(numbers); ++axis) {
+      if (axis <= edge) {
+        box.*places[edge][axis] = numbers[axis].real();
+      } else if (numbers[axis].real() != 0) {
+        numbers[axis].refuse(fmt::format("is above the diagonal. {}", advice));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Box read_box(const Field& field, int dimensions) {
@@ -23,6 +49,8 @@ Box read_box(const Field& field, int dimensions) {
                                              : field.get(part_names[part], 0.0);
       box.*parts[part] = number.real();
     }
+  } else if (field.is_list() && std::ranges::any_of(field.items(), &Field::is_list)) {
+    read_edges(field, box);
   } else if (field.is_list()) {
     const std::vector<Field> items = field.items();
     if (std::ssize(items) != dimensions && items.size() != 3 && items.size() != parts.size()) {
@@ -60,8 +88,9 @@ std::array<bool, 3> read_periodic(const Field& system, std::array<bool, 3> fallb
 void check_volume(const Box& box, const Field& cause) {
   for (int axis = 0; axis < box.dimensions; ++axis) {
     if (const double length = box.*parts[axis]; !(length > 0)) {
-      cause.refuse(fmt::format("gives a box with no volume: {} is {}. Make every length positive.",
-                               part_names[axis], length));
+      cause.refuse(fmt::format(
+          "gives a box with no volume: {} is {}. Make every length positive{}.", part_names[axis],
+          length, axis == 2 && length == 0 ? ", or set system.dimensions = 2" : ""));
     }
   }
   if (!std::isnormal(box.volume())) {

@@ -211,8 +211,10 @@ class PairReader {
     const Matrix given = read_matrix(field);
     const Field sigma_field = table.require("sigma", "Give the diameter.");
     const Matrix sigma(sigma_field, names_);
-    // A zero in a matrix switches one pair off; a lone zero is a slip.
-    if (!sigma_field.is_list()) std::ignore = sigma_field.positive();
+    // A zero in a matrix switches one pair off; a lone zero beside a cutoff is a slip.
+    if (!sigma_field.is_list() && (field.is_list() || field.real() > 0)) {
+      std::ignore = sigma_field.positive();
+    }
 
     std::vector<double> cutoffs;
     std::set<double> sigmas;

@@ -58,9 +58,10 @@ md::Stage read_integrator(const Field& table, Observer& observer) {
     }
     return stage;
   }
+  // Not an error, because --set can change the method but cannot remove a key.
   for (const std::string_view key : {"temperature", "tau"}) {
     if (const std::optional<Field> field = table.find(key)) {
-      field->refuse(R"(is not used by "nve", which has no thermostat. Remove it, or use "nvt".)");
+      observer.warn(field->message(R"(has no effect with "nve", which has no thermostat.)"));
     }
   }
   return stage;

@@ -225,6 +225,15 @@ System read_file(const Field& table, const Field& file, const std::filesystem::p
   for (const std::string& warning : frame.warnings) observer.warn(warning);
   Configuration& start = system.start = std::move(frame.configuration);
   check_size(static_cast<double>(start.size()), bytes_each, file);
+  system.holds_momenta = !frame.momenta.empty();
+  if (system.holds_momenta) {
+    start.velocities = std::move(frame.momenta);
+    if (!table.find("masses") && !table.find("temperature")) {
+      observer.warn(file.message(
+          "has momenta but no masses, so every mass is 1. Give system.masses: elements have none "
+          "built in."));
+    }
+  }
 
   system.box = choose_box(table, file, start);
   if (system.box.dimensions == 2) {
@@ -292,6 +301,9 @@ Configuration populate(System system) {
   if (system.temperature) {
     start.velocities =
         draw_velocities(start.masses, system.box.dimensions, *system.temperature, system.seed);
+  } else if (system.holds_momenta) {
+    std::ranges::transform(start.velocities, start.masses, start.velocities.begin(),
+                           [](Vec3d momentum, double mass) { return 1 / mass * momentum; });
   }
   return start;
 }

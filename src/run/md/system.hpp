@@ -27,6 +27,7 @@ struct System {
   bool box_follows_cells = false;
   std::vector<double> fractions;  ///< For each type, on a lattice.
   std::vector<double> masses;     ///< For each type; empty if the file's are kept.
+  bool holds_momenta = false;     ///< `start.velocities` are yet to be divided by the masses.
   std::optional<double> temperature;
   std::uint64_t seed = 0;
 
