@@ -16,23 +16,27 @@ namespace {
 struct Partner {
   std::size_t id;
   double distance;  ///< In the user's units.
+  bool overlaps;
 };
 
 /// The nearest particle of those whose type interacts with this one's.
 std::optional<Partner> nearest_partner(const State& state, const Stage& stage,
                                        std::size_t particle) {
-  std::vector<bool> interacts(max_types);
+  std::vector<double> diameters(max_types);  // By the other's type; zero if they do not interact.
   for (const PairInteraction& pair : stage.pairs) {
-    if (!scales_of(pair)) continue;
-    if (pair.first_type == state.types[particle]) interacts[pair.second_type] = true;
-    if (pair.second_type == state.types[particle]) interacts[pair.first_type] = true;
+    const std::optional<Scales> scales = scales_of(pair);
+    if (!scales) continue;
+    if (pair.first_type == state.types[particle]) diameters[pair.second_type] = scales->length;
+    if (pair.second_type == state.types[particle]) diameters[pair.first_type] = scales->length;
   }
   std::optional<Partner> nearest;
   for (std::size_t other = 0; other < state.size(); ++other) {
-    if (other == particle || !interacts[state.types[other]]) continue;
+    const double diameter = diameters[state.types[other]];
+    if (other == particle || diameter == 0) continue;
     const Vec3d apart = separation(state, particle, other);
     const double distance = std::sqrt(dot(apart, apart)) * state.units.length;
-    if (!nearest || distance < nearest->distance) nearest = Partner{other, distance};
+    if (!nearest || distance < nearest->distance)
+      nearest = Partner{other, distance, distance < diameter};
   }
   return nearest;
 }
@@ -65,7 +69,7 @@ std::string explain_blow_up(const State& state, const Stage& stage, std::uint32_
       partner ? fmt::format(" and was {:.3g} from particle {}", partner->distance, partner->id)
               : "";
   const std::string cause =
-      state.step == state.stage_start
+      state.step == state.stage_start && partner && partner->overlaps
           ? fmt::format(
                 "Most likely particles overlap at the start of the stage, or dt = {:g} is far too "
                 "long. Start from a less crowded configuration, or use a smaller dt.",

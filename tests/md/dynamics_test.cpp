@@ -234,6 +234,19 @@ TEST_P(Dynamics, StepTenTimesTooLongStopsAtTheSameStepAndParticleUnderEveryPlan)
   EXPECT_THAT(first_message, testing::ContainsRegex("step [0-9]+: particle [0-9]+ .*dt = 0.05"));
 }
 
+TEST_P(Dynamics, BlowUpAtTheFirstStepBlamesAnOverlapOnlyIfThereIsOne) {
+  Configuration system = particles_at(cube(10), {{0, 0, 0}, {0.2, 0, 0}});
+  const auto first_step = [&] {
+    md::Simulation simulation = start(system, nve(1));
+    run(simulation, 1);
+  };
+  EXPECT_THAT(first_step, testing::ThrowsMessage<RunError>(testing::HasSubstr("overlap")));
+  system.positions[1].x = 4;
+  system.velocities = {{0, 600, 0}, {0, 0, 0}};
+  EXPECT_THAT(first_step,
+              testing::ThrowsMessage<RunError>(testing::Not(testing::HasSubstr("overlap"))));
+}
+
 TEST_P(Dynamics, ReducedUnitsElectronVoltsAndSiAgree) {
   struct Argon {
     double sigma, epsilon, mass;

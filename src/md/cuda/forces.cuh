@@ -16,13 +16,17 @@ namespace warpstep::md::cuda {
 template <PairForm form>
 inline constexpr bool may_be_tilted = form == PairForm::general;
 
+/// Times `scale`, a power of two, which gives the same bits wherever it is multiplied in.
 template <PairForm form, class Real>
-__device__ Real force_over_r(const Pairs<Real>& pairs, Real r2, int type, int other_type) {
+__device__ Real force_over_r(const Pairs<Real>& pairs, Real scale, Real r2, int type,
+                             int other_type) {
   if constexpr (form == PairForm::single) {
-    return physics::truncated_pair<false>(r2, pairs.first).force_over_r;
+    PairEntry<Real> entry = pairs.first;  // Scaled once, outside the caller's loop.
+    for (Real& coefficient : entry.coefficients) coefficient *= scale;
+    return physics::truncated_pair<false>(r2, entry).force_over_r;
   } else if constexpr (form == PairForm::mixture) {
     const PairEntry<Real> entry = pairs.entries[type * pairs.types + other_type];
-    return physics::truncated_pair<false>(r2, entry).force_over_r;
+    return scale * physics::truncated_pair<false>(r2, entry).force_over_r;
   } else {
     const auto layer_force = [&](int layer) {
       const PairEntry<Real> entry =
@@ -32,7 +36,7 @@ __device__ Real force_over_r(const Pairs<Real>& pairs, Real r2, int type, int ot
     Real sum = layer_force(0);
 #pragma unroll 1
     for (int layer = 1; layer < pairs.layers; ++layer) sum += layer_force(layer);
-    return sum;
+    return scale * sum;
   }
 }
 
@@ -48,9 +52,9 @@ __device__ void for_each_term(const Job<Real>& job, const Context<Real>& context
   for_each_neighbor(
       job.list, points, job.particles.owned, seat, [&](std::uint32_t index, Point<Real> other) {
         const Vec3<Real> r = separation<may_be_tilted<form>>(metric, other.at, self.at);
-        const Real force =
-            force_over_r<form>(job.pairs, physics::squared_length(r), self.type, other.type);
-        const Real scale = index == seat.particle ? Real{0} : force * quanta_per_force;
+        const Real force = force_over_r<form>(job.pairs, quanta_per_force,
+                                              physics::squared_length(r), self.type, other.type);
+        const Real scale = index == seat.particle ? Real{0} : force;
         visit(index, Vec3<Real>{scale * r.x, scale * r.y, scale * r.z}, std::abs(scale));
       });
 }

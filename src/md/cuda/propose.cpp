@@ -66,9 +66,11 @@ class Planner {
 
   /// Returns the list's expected length.
   double choose_skin() {
-    // Measured on an H200. An entry costs twice as much while the card is not full.
+    // Measured on an H200. On a card that is not full, an entry costs latency rather than
+    // throughput.
     const double scale = 132.0 / gpu_.multiprocessors;
-    const double entry_seconds = (particles_ * 8 < resident_threads_ ? 4.5e-12 : 2.25e-12) * scale;
+    const double emptiness = std::max(1.0, resident_threads_ / (4 * particles_));
+    const double entry_seconds = 2.25e-12 * scale * std::sqrt(emptiness);
     const double sort_seconds = (few_pairs() ? 4e-6 : 16e-6) + 1.5e-10 * scale * particles_;
     constexpr double rebuild = 4;
     const double entries = std::max(expected_neighbors(workload_, workload_.max_cutoff), 1e-3);

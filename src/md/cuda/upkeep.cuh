@@ -67,7 +67,8 @@ __device__ __noinline__ void gauge_force(const Job<Real>& job, Context<Real>& co
       const Point<Real> other = system.samples[sample];
       const Real r2 =
           physics::squared_length(separation<true>(context.geometry.metric, point.at, other.at));
-      const Real force = force_over_r<PairForm::general>(job.pairs, r2, point.type, other.type);
+      const Real force =
+          force_over_r<PairForm::general>(job.pairs, Real{1}, r2, point.type, other.type);
       if (force == 0 || system.sample_indices[sample] == particle) continue;
       atomicMax(&system.readings[sample], gauge::pair_reading(force, r2));
     }
