@@ -211,11 +211,15 @@ void collect_forces(System<Real>& system, std::span<const Domain<Real>> earlier,
       return std::ranges::lower_bound(giver.halo, index, {}, &Tile::cluster) - giver.halo.begin();
     };
     const Range shared{place(domain.particles.begin), place(domain.particles.end)};
+    // A vector store may alias anything, so what the loop needs is read before it.
+    const Tile* const halo = giver.halo.data();
     for (int axis = 0; axis < 3; ++axis) {
+      Fixed<Real>* const totals = system.particles.forces[axis].data();
+      const Fixed<Real>* const halo_forces = giver.halo_forces[axis].data();
       for (std::size_t number = shared.begin; number < shared.end; ++number) {
-        const std::size_t cluster = giver.halo[number].cluster;
-        Fixed<Real>* total = &system.particles.forces[axis][cluster];
-        const Fixed<Real>* given = &giver.halo_forces[axis][number * cluster_size<Real>];
+        const std::size_t cluster = halo[number].cluster;
+        Fixed<Real>* total = totals + cluster;
+        const Fixed<Real>* given = halo_forces + number * cluster_size<Real>;
         const auto a = hn::Load(cluster_tag<Real>, total), b = hn::Load(cluster_tag<Real>, given);
         const auto wrapped = hn::And(hn::Xor(a, a + b), hn::Xor(b, a + b));
         if (hn::AllFalse(cluster_tag<Real>, wrapped < hn::Zero(cluster_tag<Real>))) [[likely]] {
