@@ -63,7 +63,7 @@ class Bench:
         self.settled = self.call("run", "settle.toml")
         self.prices: dict[str, float] = {}
 
-    def call(self, *arguments: str, cache: str = "scratch") -> Any:
+    def call(self, *arguments: str, cache: str = "scratch") -> dict[str, Any]:
         done = subprocess.run(
             [self.program, *arguments, *self.flags, "--json", "--quiet"],
             cwd=self.folder,
@@ -71,7 +71,7 @@ class Bench:
             stdout=subprocess.PIPE,
             check=True,
         )
-        return json.loads(done.stdout)
+        return dict(json.loads(done.stdout))
 
     def run_pinned(self, plan: Plan, steps: int) -> float:
         pins = [f"--set=plan.{knob}={json.dumps(value)}" for knob, value in plan.items()]

@@ -26,13 +26,13 @@ Stream::Stream() {
   stream_.reset(stream);
 }
 
-void Stream::enqueue(const Launch& shape, void** arguments) {
+void Stream::enqueue(const Launch& shape, void** arguments) const {
   const auto launch = shape.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
   check(launch(shape.kernel, dim3(shape.blocks), dim3(shape.threads), arguments, 0, get()),
         "launching a kernel");
 }
 
-void Stream::wait() { check(cudaStreamSynchronize(get()), "running a kernel"); }
+void Stream::wait() const { check(cudaStreamSynchronize(get()), "running a kernel"); }
 
 Event::Event() {
   cudaEvent_t event = nullptr;

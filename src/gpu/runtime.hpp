@@ -51,11 +51,11 @@ class Stream {
     enqueue(shape, addresses);
   }
 
-  void wait();
+  void wait() const;
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
 
  private:
-  void enqueue(const Launch& shape, void** arguments);
+  void enqueue(const Launch& shape, void** arguments) const;
 
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
 };

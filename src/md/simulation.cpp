@@ -72,6 +72,13 @@ Workload describe(const Configuration& start, const Stage& stage, Precision prec
   return make_workload(state, PairTable(stage.pairs, start.type_names.size(), state), stage);
 }
 
+tune::Proposal propose(const Workload& workload, const Device& device) {
+  if (const auto* cpu = std::get_if<CpuDevice>(&device)) {
+    return cpu::propose(workload, cpu->target, cpu->threads);
+  }
+  return cuda::propose(workload, tune::query_gpu(std::get<GpuDevice>(device).index));
+}
+
 Simulation::Simulation(const Configuration& start, const Stage& first_stage, Precision precision,
                        Device device)
     : Simulation(to_state(start, first_stage, precision), start.type_names, first_stage,
@@ -118,13 +125,6 @@ void Simulation::refit() {
   } catch (const InputError& error) {
     throw RunError(fmt::format("At step {}: {}", state_.step, error.what()));
   }
-}
-
-tune::Proposal Simulation::proposal() const {
-  if (const auto* cpu = std::get_if<CpuDevice>(&device_)) {
-    return cpu::propose(workload_, cpu->target, cpu->threads);
-  }
-  return cuda::propose(workload_, tune::query_gpu(std::get<GpuDevice>(device_).index));
 }
 
 void Simulation::advance(std::int64_t steps, const tune::Plan& plan) {

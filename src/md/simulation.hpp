@@ -34,6 +34,9 @@ struct Observables {
 /// What planning needs to know of a start, without touching a device.
 Workload describe(const Configuration& start, const Stage& stage, Precision precision);
 
+/// A device's space of plans and first guess, with lengths in the user's units.
+tune::Proposal propose(const Workload& workload, const Device& device);
+
 /// A system on a device, taken through stages, in the user's units. `advance(a); advance(b)` equals
 /// `advance(a + b)` to the bit, under any plans, and looking changes nothing.
 class Simulation {
@@ -51,8 +54,8 @@ class Simulation {
   void begin_stage(const Stage& stage);
 
   [[nodiscard]] const Workload& workload() const { return workload_; }
-  /// This stage's space of plans and first guess, with lengths in the user's units.
-  [[nodiscard]] tune::Proposal proposal() const;
+
+  [[nodiscard]] tune::Proposal proposal() const { return propose(workload_, device_); }
 
   /// Enqueues up to `steps` steps, and may return before they end.
   void advance(std::int64_t steps, const tune::Plan& plan);

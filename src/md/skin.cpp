@@ -34,7 +34,7 @@ SkinChoice choose_skin_for(const Workload& workload, const ListCosts& costs) {
     const double growth = std::pow(1 + skin / cutoff, workload.frame.dimensions);
     // A start at rest says nothing of speeds to come, so expect a slow liquid.
     const double steps = std::max(1.0, skin / 2 / (fastest > 0 ? fastest : cutoff / 500));
-    const double cost = growth + (growth + costs.fixed_step) * costs.rebuild / steps;
+    const double cost = growth + (growth + costs.fixed_rebuild) * costs.rebuild / steps;
     if (cost < least_cost) {
       least_cost = cost;
       choice.skin = offered / workload.length_unit;

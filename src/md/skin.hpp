@@ -9,7 +9,8 @@ namespace warpstep::md {
 
 /// A device's costs, as multiples of walking a list that has no skin.
 struct ListCosts {
-  double fixed_step;  ///< The part of a rebuild that does not grow with the list, over `rebuild`.
+  double
+      fixed_rebuild;  ///< The part of a rebuild that does not grow with the list, over `rebuild`.
   double rebuild;     ///< The part that does, with no skin.
 };
 

@@ -8,3 +8,9 @@ target_sources(warpstep_md PRIVATE
   spatial_order.cpp
   system.cpp
   team.cpp)
+
+# Without this, a prefetch for writing compiles to one for reading. Every x86-64 with SSSE3 runs it.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(kernels.cpp TARGET_DIRECTORY warpstep_md
+                              PROPERTIES COMPILE_OPTIONS -mprfchw)
+endif()

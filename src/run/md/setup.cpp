@@ -8,22 +8,11 @@
 #include <tuple>
 #include <utility>
 
-#include "md/cpu/cpu_engine.hpp"
 #include "md/cuda/propose.hpp"
 #include "run/tuning.hpp"
 #include "warpstep/tune/device.hpp"
 
 namespace warpstep::run {
-namespace {
-
-tune::Proposal propose(const md::Workload& workload, const md::Device& device) {
-  if (const auto* cpu = std::get_if<md::CpuDevice>(&device)) {
-    return md::cpu::propose(workload, cpu->target, cpu->threads);
-  }
-  return md::cuda::propose(workload, tune::query_gpu(std::get<md::GpuDevice>(device).index));
-}
-
-}  // namespace
 
 double longest_cutoff(const md::Stage& stage) {
   double longest = 0;
@@ -35,7 +24,7 @@ Pins read_md_pins(Settings& settings, const tune::Space& own, const md::Workload
                   bool on_cpu, Observer& observer) {
   // Only the names of the other kind's knobs matter, and every device of a kind has the same.
   const tune::Proposal foreign = on_cpu ? md::cuda::propose(workload, tune::built_in_gpu("h100"))
-                                        : propose(workload, choose_cpu(0));
+                                        : md::propose(workload, choose_cpu(0));
   return {Field(settings.tree), own, foreign.space, observer};
 }
 
@@ -57,7 +46,7 @@ MdSetup::MdSetup(Settings& settings, MdModel model, ChosenDevice device, Observe
   for (const MdStage& stage : stages_) {
     if (!checked.insert(longest_cutoff(stage.physics)).second) continue;
     std::ignore = pins_->applied_to(
-        propose(md::describe(start, stage.physics, model.precision), device_.device));
+        md::propose(md::describe(start, stage.physics, model.precision), device_.device));
   }
 }
 
