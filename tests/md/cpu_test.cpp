@@ -8,16 +8,24 @@ namespace {
 /// What only the CPU engine has: narrow sums that threads share, and tables kept in vectors.
 class Cpu : public OnDevice {
  protected:
-  void SetUp() override {
-    if (!std::holds_alternative<md::CpuDevice>(GetParam().device)) GTEST_SKIP() << "Not a CPU.";
-  }
-
   static md::Simulation start_on(int threads, const Configuration& system, const md::Stage& stage) {
     const auto& cpu = std::get<md::CpuDevice>(GetParam().device);
     return {system, stage, GetParam().precision, md::CpuDevice{cpu.target, threads}};
   }
 };
-WARPSTEP_ON_EVERY_DEVICE(Cpu);
+WARPSTEP_ON_SETTINGS(Cpu, cpu_settings());
+
+TEST_P(Cpu, AnyThreadCountGivesTheSameBits) {
+  const Configuration system = with_types(melt(9), 2);
+  const md::Stage stage = nvt(60, 1, kob_andersen(md::Shift::none));
+  const auto hash_on = [&](int threads) {
+    md::Simulation simulation = start_on(threads, system, stage);
+    run(simulation, stage.steps);
+    return md::state_hash(simulation.state());
+  };
+  const std::uint64_t expected = hash_on(1);
+  for (const int threads : {2, 3, 7}) EXPECT_EQ(hash_on(threads), expected) << threads;
+}
 
 /// A lattice at rest, which sets a fine quantum, with every fifth particle pushed towards its
 /// neighbours: the terms run from typical to millions of times that.

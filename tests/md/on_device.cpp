@@ -12,14 +12,19 @@
 
 namespace warpstep::test {
 
-std::vector<Setting> every_setting() {
+std::vector<Setting> cpu_settings() {
   std::vector<Setting> settings;
-  for (const md::Precision precision : {md::Precision::mixed, md::Precision::full}) {
-    for (const std::string& target : md::cpu::vector_targets()) {
-      settings.push_back({md::CpuDevice{target, 1}, precision});
-    }
-    settings.push_back({md::GpuDevice{0}, precision});
+  for (const std::string& target : md::cpu::vector_targets()) {
+    settings.push_back({md::CpuDevice{target, 1}, md::Precision::mixed});
+    settings.push_back({md::CpuDevice{target, 1}, md::Precision::full});
   }
+  return settings;
+}
+
+std::vector<Setting> every_setting() {
+  std::vector<Setting> settings = cpu_settings();
+  settings.push_back({md::GpuDevice{0}, md::Precision::mixed});
+  settings.push_back({md::GpuDevice{0}, md::Precision::full});
   return settings;
 }
 

@@ -20,7 +20,9 @@ struct Setting {
   md::Precision precision;
 };
 
-/// Every vector target of this processor and the GPU, in both precisions.
+/// Every vector target of this processor, in both precisions.
+std::vector<Setting> cpu_settings();
+/// Those, and the GPU in both precisions.
 std::vector<Setting> every_setting();
 std::string name_of(const Setting& setting);
 inline std::ostream& operator<<(std::ostream& out, const Setting& setting) {
@@ -62,6 +64,7 @@ class OnDevice : public testing::TestWithParam<Setting> {
 
 }  // namespace warpstep::test
 
-#define WARPSTEP_ON_EVERY_DEVICE(Suite)                                                   \
-  INSTANTIATE_TEST_SUITE_P(Md, Suite, testing::ValuesIn(warpstep::test::every_setting()), \
-                           [](const auto& each) { return warpstep::test::name_of(each.param); })
+#define WARPSTEP_ON_SETTINGS(Suite, settings)                      \
+  INSTANTIATE_TEST_SUITE_P(Md, Suite, testing::ValuesIn(settings), \
+                           testing::PrintToStringParamName())
+#define WARPSTEP_ON_EVERY_DEVICE(Suite) WARPSTEP_ON_SETTINGS(Suite, every_setting())

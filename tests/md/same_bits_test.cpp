@@ -31,20 +31,6 @@ TEST_P(SameBits, LargeSystemUnderEveryValueOfEveryKnob) {
   expect_same_bits(melt(on_gpu ? 33 : 12), nvt(on_gpu ? 100 : 25, 1));
 }
 
-TEST_P(SameBits, AnyThreadCount) {
-  const auto* cpu = std::get_if<md::CpuDevice>(&GetParam().device);
-  if (cpu == nullptr) GTEST_SKIP() << "The GPU's threads are among its knobs.";
-  const Configuration system = with_types(melt(9), 2);
-  const md::Stage stage = nvt(60, 1, kob_andersen(Shift::none));
-  const std::uint64_t expected = plain_hash(system, stage);
-  for (const int threads : {2, 3, 7}) {
-    md::Simulation simulation(system, stage, GetParam().precision,
-                              md::CpuDevice{cpu->target, threads});
-    run(simulation, stage.steps);
-    EXPECT_EQ(md::state_hash(simulation.state()), expected) << threads << " threads";
-  }
-}
-
 TEST_P(SameBits, LookingChangesNothing) {
   const md::Stage stage = nvt(1100, 1);
   md::Simulation simulation = start(melt(4), stage);
