@@ -1,7 +1,7 @@
 # The flags that every Warpstep target shares. Contraction is off because a multiply-add fused in
 # one variant of a kernel and not in another would make the result depend on the plan.
 function(warpstep_configure target)
-  set(cxx -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno)
+  set(cxx -Wall -Wextra -Wshadow -Wno-psabi -ffp-contract=off -fno-math-errno)
   set(cuda --fmad=false --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
   if(WARPSTEP_WERROR)
     list(APPEND cxx -Werror)
