@@ -7,7 +7,8 @@ struct LennardJones {
     return {.length = sigma, .energy = epsilon};
   }
 
-  /// What the inner loop needs, worked out once for each pair of types.
+  /// What the inner loop needs, worked out once for each pair of types. The potential is linear in
+  /// them, which lets the engines fold the quantum in.
   static std::array<double, 2> coefficients(double epsilon, double sigma) {
     const double sigma6 = sigma * sigma * sigma * sigma * sigma * sigma;
     return {48 * epsilon * sigma6 * sigma6, 24 * epsilon * sigma6};
