@@ -79,10 +79,13 @@ class Tuner::Policy {
   }
 
   [[nodiscard]] Findings findings() const {
+    // A failure may have been another job's doing, and costs next to nothing to meet again.
+    const auto failed = [](const Observation& seen) { return seen.log_time == failure; };
+    const bool any_failed = std::ranges::any_of(search_.observations(), failed);
     Findings found{.best = lattice_.choices(best_),
                    .price = pace_.price(),
                    .noise = noise_.samples(),
-                   .settled = settled_,
+                   .settled = settled_ && !any_failed,
                    .credit = settled_ ? 0 : allowance(run_.seconds) + winnings_ - spent_,
                    .space = fingerprint(lattice_.space())};
     if (challenger_) {
@@ -90,7 +93,6 @@ class Tuner::Policy {
       found.rounds = challenger_->duel.rounds();
     }
     for (const auto& [point, log_time] : search_.observations()) {
-      // A failure may have been another job's doing, and costs next to nothing to meet again.
       if (point == best_ || log_time == failure) continue;
       found.tried.push_back({lattice_.choices(point), std::exp(log_time - level_)});
     }

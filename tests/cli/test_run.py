@@ -6,6 +6,7 @@ import os
 import pty
 import signal
 import time
+from pathlib import Path
 
 import ase.io
 import gsd.fl
@@ -72,6 +73,13 @@ def test_outputs_threads_and_remembered_plans_leave_the_state_alone(work):
     }
     assert len(hashes) == 1
     assert work.run("stage.0.steps=200", "system.seed=2")["state_hash"] not in hashes
+
+
+def test_a_run_too_short_for_a_trial_saves_its_time_for_the_next(work):
+    work.run("stage.0.steps=2")
+    assert work.table("melt.out/tuning.csv") == []
+    (entries,) = Path(work.environment["WARPSTEP_CACHE"]).glob("*.jsonl")
+    assert json.loads(entries.read_text())["settled"] is False
 
 
 def test_rows_and_frames_follow_each_stages_intervals(work):

@@ -130,6 +130,18 @@ TEST(Tuner, APlanThatFailsIsTriedOnceAndNoWorkIsLost) {
   }
 }
 
+TEST(Tuner, APlanThatFailedInAnEarlierRunIsTriedAgain) {
+  SimulatedEngine crowded(times({2, 0}), {});
+  Tuner first(ladder(2), {.expected_work = 10000});
+  drive(crowded, first, 10000);
+  ASSERT_EQ(count(first, Verdict::failed), 1);
+
+  SimulatedEngine alone(times({2, 1}), {});
+  Tuner second(ladder(2), {.expected_work = 10000, .earlier = first.findings()});
+  drive(alone, second, 10000);
+  EXPECT_EQ(rung(second.best()), 1);
+}
+
 TEST(Tuner, FallsBackOnTheRunnerUpWhenTheBestPlanStopsWorking) {
   SimulatedEngine engine(
       [](const Plan& plan, std::int64_t step) {
