@@ -51,8 +51,8 @@ void check_frame(State& state, const Ranges& ranges) {
     if (2 * ranges.max_cutoff > width) {
       throw InputError(
           fmt::format("A cutoff of {:g} is more than half the box ({:g} along {}), so a particle "
-                      "would meet two "
-                      "images of one neighbour. Use a cutoff of at most {:g}, or a larger box.",
+                      "would meet two images of one neighbour. Use a cutoff of at most {:g}, or a "
+                      "larger box.",
                       ranges.max_cutoff * unit, width * unit, "xyz"[axis], width * unit / 2));
     }
     const Vec3d edge = state.frame.edge(axis);

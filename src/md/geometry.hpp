@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "core/box.hpp"
 #include "core/exact_sum.hpp"
@@ -53,6 +54,11 @@ Geometry<Real> make_geometry(const Box& frame, double dt, double max_cutoff) {
         std::numeric_limits<Fixed<Real>>::max() / (frame.periodic[axis] ? 1 : 2);
   }
   return geometry;
+}
+
+/// The area of a disk in two dimensions.
+inline double ball_volume(double radius, int dimensions) {
+  return std::numbers::pi * radius * radius * (dimensions == 3 ? 4 * radius / 3 : 1.0);
 }
 
 inline double smallest_width(const Box& frame) {

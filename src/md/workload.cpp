@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "core/fixed_point.hpp"
 #include "md/frame.hpp"
@@ -32,9 +31,7 @@ double felt_density(const State& state, double max_cutoff) {
       if (dot(apart, apart) < radius * radius) neighbors += 1;
     }
   }
-  const double ball =
-      std::numbers::pi * radius * radius * (state.frame.dimensions == 3 ? 4 * radius / 3 : 1.0);
-  const double local = neighbors / samples / ball;
+  const double local = neighbors / samples / ball_volume(radius, state.frame.dimensions);
   return local > 1.3 * mean ? local : mean;
 }
 

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "md/cuda/kernels.hpp"
+#include "md/geometry.hpp"
 #include "md/skin.hpp"
 #include "warpstep/tune/occupancy.hpp"
 
@@ -151,17 +151,16 @@ class Planner {
   const tune::GpuDescription& gpu_;
   double particles_;
   std::int64_t largest_block_;
-  double
-      resident_threads_;  ///< The kernels take all the registers that the largest block can have.
+  /// The kernels take all the registers that the largest block can have.
+  double resident_threads_;
   tune::Proposal proposal_;
 };
 
 }  // namespace
 
 double expected_neighbors(const Workload& workload, double range) {
-  const double ball =
-      std::numbers::pi * range * range * (workload.frame.dimensions == 3 ? 4 * range / 3 : 1.0);
-  return std::min(workload.density * ball, static_cast<double>(workload.particles));
+  return std::min(workload.density * ball_volume(range, workload.frame.dimensions),
+                  static_cast<double>(workload.particles));
 }
 
 tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu) {

@@ -47,7 +47,7 @@ class MdRun {
   void begin(const MdStage& stage, const MdStage* previous) {
     if (previous != nullptr) simulation_.begin_stage(stage.physics);
     const tune::Proposal proposal = setup_.proposal();
-    // The rules of a space depend on the cutoff, even where its knobs do not.
+    // Another cutoff is another workload, even where the knobs are the same.
     if (previous == nullptr || !tuning_.serves(proposal.space) ||
         longest_cutoff(previous->physics) != longest_cutoff(stage.physics)) {
       tuning_.begin(proposal, setup_.wisdom_key(), stage.first_step, last_step_ - stage.first_step);
