@@ -6,28 +6,18 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
+#include "core/edit_distance.hpp"
 #include "warpstep/error.hpp"
 
 namespace warpstep::run {
 namespace {
 
-/// Levenshtein's distance, one row at a time.
+/// Letter case is no edit.
 std::size_t edits(std::string_view from, std::string_view to) {
   const auto lower = [](char letter) { return std::tolower(static_cast<unsigned char>(letter)); };
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t column = 1; column <= to.size(); ++column) {
-      const std::size_t replaced = diagonal + (lower(letter) == lower(to[column - 1]) ? 0 : 1);
-      diagonal = row[column];
-      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
-    }
-  }
-  return row.back();
+  return edit_distance(from, to, lower);
 }
 
 bool contains(const Words& words, std::string_view word) {
