@@ -16,6 +16,6 @@ function(warpstep_test name)
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
-foreach(layer core tune io md run)
+foreach(layer core tune io md cluster ensemble grape6 run)
   add_subdirectory(${layer})
 endforeach()

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
+#include "cpu/targets.hpp"
 #include "gpu/survey.hpp"
-#include "md/cpu/cpu_engine.hpp"
 #include "warpstep/tune/device.hpp"
 
 namespace warpstep::cli {
@@ -33,8 +33,8 @@ void devices_command(Console& console) {
   if (!survey.obstacle.empty())
     text += fmt::format("gpu    None can be used: {}\n", survey.obstacle);
 
-  const md::CpuDevice chosen = run::choose_cpu(0);
-  const std::vector<std::string> targets = md::cpu::vector_targets();
+  const CpuDevice chosen = run::choose_cpu(0);
+  const std::vector<std::string> targets = vector_targets();
   const std::string name = tune::query_cpu().name;
   run::Node cpu;
   cpu.set("name", name);

@@ -29,7 +29,15 @@ WARPSTEP_INLINE RandomBits philox(RandomBits counter, std::uint64_t key) {
 }
 
 /// What a stream is drawn for. Stored runs depend on these numbers: append, never renumber.
-enum class Purpose : std::uint32_t { start_velocities = 1, start_types = 2 };
+enum class Purpose : std::uint32_t {
+  start_velocities = 1,
+  start_types = 2,
+  cluster_stars = 3,
+  cluster_masses = 4,
+  cluster_tracers = 5,
+  tracer_orbits = 6,
+  ensemble_draws = 7,
+};
 
 /// Random numbers as a function of where they are used, so that no plan can reorder them.
 class RandomStream {

@@ -5,10 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "core/device.hpp"
+
 /// The physics of a run in the user's units, already validated.
 namespace warpstep::md {
 
-enum class Precision { mixed, full };  ///< `full` is the run file's "double".
 enum class Shift { none, energy, force };
 enum class Method { nve, nvt };
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/configuration.hpp"
-#include "md/device.hpp"
+#include "core/device.hpp"
 #include "md/engine.hpp"
 #include "md/model.hpp"
 #include "md/state.hpp"

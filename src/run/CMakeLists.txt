@@ -1,11 +1,15 @@
 warpstep_layer(run
-  csv.cpp devices.cpp examples.cpp field.cpp host.cpp json.cpp measured_space.cpp node.cpp
+  csv.cpp devices.cpp examples.cpp field.cpp fingerprint.cpp host.cpp json.cpp measured_space.cpp node.cpp
   output_folder.cpp plans.cpp run.cpp settings.cpp tuning.cpp
   md/box_keys.cpp md/draws.cpp md/lattice.cpp md/model.cpp md/outputs.cpp md/pairs.cpp
   md/planning.cpp md/run.cpp md/setup.cpp md/stages.cpp md/system.cpp)
 target_link_libraries(warpstep_run
-  PUBLIC warpstep::md warpstep::gpu warpstep::io warpstep::tune
+  PUBLIC warpstep::md warpstep::cluster warpstep::cpu warpstep::gpu warpstep::io warpstep::tune
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX)
+
+foreach(kind gravity cluster ensemble)
+  add_subdirectory(${kind})
+endforeach()
 
 # The examples are built in, so that `warpstep example` works wherever the program is copied.
 set(examples "")
@@ -17,3 +21,16 @@ foreach(name melt kob-andersen disks slab)
 endforeach()
 file(CONFIGURE OUTPUT examples.inc CONTENT "@examples@" @ONLY)
 target_include_directories(warpstep_run PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# Tuning results are kept for one build, so the engines' sources and compilers get a fingerprint.
+file(GLOB_RECURSE engine_sources ../cpu/* ../md/* ../cluster/* ../ensemble/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${engine_sources})
+set(identity "${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE} ${hwy_VERSION}"
+             "${CMAKE_CUDA_COMPILER_VERSION} ${CMAKE_CUDA_ARCHITECTURES}")
+foreach(source IN LISTS engine_sources)
+  file(MD5 ${source} hash)
+  list(APPEND identity ${hash})
+endforeach()
+string(MD5 fingerprint "${identity}")
+set_source_files_properties(fingerprint.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPSTEP_FINGERPRINT="${fingerprint}")

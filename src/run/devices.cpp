@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <optional>
 
+#include "cpu/targets.hpp"
 #include "gpu/survey.hpp"
-#include "md/cpu/cpu_engine.hpp"
 #include "run/host.hpp"
 #include "warpstep/tune/device.hpp"
 
@@ -18,7 +18,7 @@ namespace {
 constexpr int max_threads = 1024;
 
 ChosenDevice on_cpu(int threads, Observer& observer) {
-  const md::CpuDevice cpu = choose_cpu(threads);
+  const CpuDevice cpu = choose_cpu(threads);
   if (const int cores = usable_cores(); cpu.threads > cores) {
     observer.warn(fmt::format(
         "--threads {} is more than the {} that this process may use at once, which is slower.",
@@ -32,19 +32,19 @@ ChosenDevice on_cpu(int threads, Observer& observer) {
 }
 
 ChosenDevice on_gpu(const gpu::Card& card) {
-  return {.device = md::GpuDevice{card.index},
+  return {.device = GpuDevice{card.index},
           .label = fmt::format("gpu:{} ({})", card.index, card.name),
           .identity = fmt::format("{}, {} multiprocessors", card.name, card.multiprocessors)};
 }
 
 }  // namespace
 
-md::CpuDevice choose_cpu(int threads) {
+CpuDevice choose_cpu(int threads) {
   if (threads < 0 || threads > max_threads) {
     throw InputError(
         fmt::format("--threads {} is out of range. Give 1 to {}.", threads, max_threads));
   }
-  const std::vector<std::string> targets = md::cpu::vector_targets();
+  const std::vector<std::string> targets = vector_targets();
   const char* wish = std::getenv("WARPSTEP_VECTOR_TARGET");
   const std::string target = wish != nullptr && *wish != '\0' ? wish : targets.front();
   if (std::ranges::count(targets, target) == 0) {

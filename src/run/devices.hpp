@@ -2,24 +2,24 @@
 
 #include <string>
 
-#include "md/device.hpp"
+#include "core/device.hpp"
 #include "warpstep/run.hpp"
 
 namespace warpstep::run {
 
 struct ChosenDevice {
-  md::Device device;
+  Device device;
   /// "gpu:0 (NVIDIA H100)" or "cpu (AVX2, 4 threads)": it starts with what --device takes.
   std::string label;
   /// All that speed depends on, for remembering plans.
   std::string identity;
 
-  [[nodiscard]] bool is_cpu() const { return std::holds_alternative<md::CpuDevice>(device); }
+  [[nodiscard]] bool is_cpu() const { return std::holds_alternative<CpuDevice>(device); }
 };
 
 /// The best vector target unless $WARPSTEP_VECTOR_TARGET names another. Zero threads stands for the
 /// usable cores.
-md::CpuDevice choose_cpu(int threads);
+CpuDevice choose_cpu(int threads);
 
 /// From `options.device` and `options.threads`. The GPU driver is not touched for "cpu".
 ChosenDevice choose_device(const RunOptions& options, Observer& observer);

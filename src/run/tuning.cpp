@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "md/fingerprint.hpp"
+#include "run/fingerprint.hpp"
 #include "warpstep/version.hpp"
 
 namespace warpstep::run {
 
-std::string build_identity() { return fmt::format("{} {}", version(), md::build_fingerprint()); }
+std::string build_identity() { return fmt::format("{} {}", version(), build_fingerprint()); }
 
 tune::Tuner recall_tuner(const tune::Proposal& proposal, const tune::WisdomKey& key,
                          std::int64_t expected_work) {

@@ -8,11 +8,11 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 
 ENGINES = {"md", "cluster", "ensemble"}
-BELOW_ENGINES = {"core", "gpu", "parallel", "tune"}
+BELOW_ENGINES = {"core", "cpu", "gpu", "parallel", "tune"}
 BELOW_RUN = BELOW_ENGINES | ENGINES | {"io", "analysis"}
 MAY_INCLUDE = {
     "core": set(),
-    **{layer: {"core"} for layer in ("gpu", "parallel", "tune", "io", "analysis")},
+    **{layer: {"core"} for layer in ("cpu", "gpu", "parallel", "tune", "io", "analysis")},
     **dict.fromkeys(ENGINES, BELOW_ENGINES),
     "run": BELOW_RUN,
     "grape6": BELOW_ENGINES | {"cluster"},

@@ -9,8 +9,8 @@ namespace {
 class Cpu : public OnDevice {
  protected:
   static md::Simulation start_on(int threads, const Configuration& system, const md::Stage& stage) {
-    const auto& cpu = std::get<md::CpuDevice>(GetParam().device);
-    return {system, stage, GetParam().precision, md::CpuDevice{cpu.target, threads}};
+    const auto& cpu = std::get<CpuDevice>(GetParam().device);
+    return {system, stage, GetParam().precision, CpuDevice{cpu.target, threads}};
   }
 };
 WARPSTEP_ON_SETTINGS(Cpu, cpu_settings());

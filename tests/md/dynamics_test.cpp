@@ -93,7 +93,7 @@ TEST_P(Dynamics, ParticlesLeaveThroughOpenSidesAndNeverComeBack) {
   EXPECT_NEAR(found.positions[0].x, verlet(system, stage).positions[0].x, 1e-2);
   EXPECT_GT(found.positions[0].x, 1000);
   EXPECT_EQ(found.images[0].x, 0);
-  EXPECT_EQ(simulation.state().precision, md::Precision::full) << "the positions have widened";
+  EXPECT_EQ(simulation.state().precision, Precision::full) << "the positions have widened";
   expect_all_pairs_now(simulation, stage);
 }
 
@@ -218,7 +218,7 @@ TEST_P(Dynamics, StepTenTimesTooLongStopsAtTheSameStepAndParticleUnderEveryPlan)
   md::Stage stage = nve(1000);
   stage.dt = 0.05;
   std::string first_message;
-  for (const tune::Plan& plan : plans_by_knob(start(melt(5), stage))) {
+  for (const tune::Plan& plan : plans_by_knob(start(melt(5), stage).proposal())) {
     md::Simulation simulation = start(melt(5), stage);
     try {
       run(simulation, stage.steps, plan);

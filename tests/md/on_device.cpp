@@ -2,61 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <optional>
-#include <random>
-#include <string_view>
-
-#include "gpu/survey.hpp"
-#include "md/cpu/cpu_engine.hpp"
 
 namespace warpstep::test {
-
-std::vector<Setting> cpu_settings() {
-  std::vector<Setting> settings;
-  for (const std::string& target : md::cpu::vector_targets()) {
-    settings.push_back({md::CpuDevice{target, 1}, md::Precision::mixed});
-    settings.push_back({md::CpuDevice{target, 1}, md::Precision::full});
-  }
-  return settings;
-}
-
-std::vector<Setting> every_setting() {
-  std::vector<Setting> settings = cpu_settings();
-  settings.push_back({md::GpuDevice{0}, md::Precision::mixed});
-  settings.push_back({md::GpuDevice{0}, md::Precision::full});
-  return settings;
-}
-
-std::string name_of(const Setting& setting) {
-  const auto* cpu = std::get_if<md::CpuDevice>(&setting.device);
-  return (cpu != nullptr ? cpu->target : "GPU") +
-         (setting.precision == md::Precision::mixed ? "_mixed" : "_double");
-}
-
-std::vector<tune::Plan> plans_by_knob(const md::Simulation& simulation) {
-  const tune::Proposal proposal = simulation.proposal();
-  std::vector<tune::Plan> plans = {proposal.guess};
-  for (const tune::Knob& knob : proposal.space.knobs()) {
-    for (const tune::Value& value : knob.values) {
-      tune::Plan plan = proposal.guess;
-      plan[knob.name] = value;
-      if (plan != proposal.guess) plans.push_back(plan);
-    }
-  }
-  return plans;
-}
-
-tune::Plan drawn_plan(const tune::Space& space, std::uint64_t seed) {
-  std::mt19937_64 random(seed);
-  tune::Plan plan;
-  do {
-    for (const tune::Knob& knob : space.knobs()) {
-      plan[knob.name] = knob.values[random() % knob.values.size()];
-    }
-  } while (!space.contains(plan));
-  return plan;
-}
 
 void run(md::Simulation& simulation, std::int64_t steps, const tune::Plan& plan) {
   const std::int64_t end = simulation.step() + steps;
@@ -69,15 +17,6 @@ void run(md::Simulation& simulation, std::int64_t steps, const tune::Plan& plan)
 
 void run(md::Simulation& simulation, std::int64_t steps) {
   run(simulation, steps, simulation.proposal().guess);
-}
-
-void OnDevice::SetUp() {
-  if (!std::holds_alternative<md::GpuDevice>(GetParam().device)) return;
-  const std::string& obstacle = gpu::survey().obstacle;
-  if (obstacle.empty()) return;
-  const char* required = std::getenv("WARPSTEP_REQUIRE_GPU");
-  ASSERT_FALSE(required != nullptr && std::string_view(required) == "1") << "No GPU: " << obstacle;
-  GTEST_SKIP() << "No GPU: " << obstacle;
 }
 
 std::vector<Vec3d> OnDevice::step_forces(Configuration system, md::Stage stage,
@@ -124,7 +63,7 @@ void OnDevice::expect_all_pairs(const Configuration& system, const md::Stage& st
   md::Simulation simulation = start(system, stage);
   const md::Observables first = simulation.measure();
   expect_totals(first, system, expected, by_precision(1e-6, 1e-10));
-  for (const tune::Plan& plan : plans_by_knob(simulation)) {
+  for (const tune::Plan& plan : plans_by_knob(simulation.proposal())) {
     SCOPED_TRACE(tune::to_string(plan));
     EXPECT_LT(relative_error(step_forces(system, stage, plan), expected.forces),
               by_precision(1e-5, 1e-10));
@@ -141,7 +80,7 @@ void OnDevice::expect_all_pairs_now(md::Simulation& simulation, const md::Stage&
 
 md::Simulation OnDevice::expect_same_bits(const Configuration& system, const md::Stage& stage) {
   md::Simulation simulation = start(system, stage);
-  const std::vector<tune::Plan> plans = plans_by_knob(simulation);
+  const std::vector<tune::Plan> plans = plans_by_knob(simulation.proposal());
   run(simulation, stage.steps, plans.front());
   const std::uint64_t hash = md::state_hash(simulation.state());
   const md::Observables observed = simulation.measure();

@@ -4,50 +4,29 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
-#include <ostream>
-#include <string>
 #include <vector>
 
 #include "md/reference.hpp"
 #include "md/simulation.hpp"
 #include "md/systems.hpp"
+#include "support/devices.hpp"
+#include "support/plans.hpp"
 
 namespace warpstep::test {
-
-/// Where and how a test runs.
-struct Setting {
-  md::Device device;
-  md::Precision precision;
-};
-
-/// Every vector target of this processor, in both precisions.
-std::vector<Setting> cpu_settings();
-/// Those, and the GPU in both precisions.
-std::vector<Setting> every_setting();
-std::string name_of(const Setting& setting);
-inline std::ostream& operator<<(std::ostream& out, const Setting& setting) {
-  return out << name_of(setting);
-}
-
-/// The guess, and then the guess with each value of each knob in turn.
-std::vector<tune::Plan> plans_by_knob(const md::Simulation& simulation);
-/// Every knob drawn at random.
-tune::Plan drawn_plan(const tune::Space& space, std::uint64_t seed);
 
 /// Takes exactly this many steps.
 void run(md::Simulation& simulation, std::int64_t steps, const tune::Plan& plan);
 void run(md::Simulation& simulation, std::int64_t steps);
 
-/// Skips on the GPU where there is none, or fails under WARPSTEP_REQUIRE_GPU=1.
 class OnDevice : public testing::TestWithParam<Setting> {
  protected:
-  void SetUp() override;
+  void SetUp() override { skip_without(GetParam().device); }
 
   [[nodiscard]] static md::Simulation start(const Configuration& system, const md::Stage& stage) {
     return {system, stage, GetParam().precision, GetParam().device};
   }
   [[nodiscard]] static double by_precision(double mixed, double full) {
-    return GetParam().precision == md::Precision::mixed ? mixed : full;
+    return GetParam().precision == Precision::mixed ? mixed : full;
   }
 
   /// The forces that the step itself computes, read from the velocities after one step from rest.

@@ -27,7 +27,7 @@ TEST_P(SameBits, ThermostattedMixtureUnderEveryValueOfEveryKnob) {
 }
 
 TEST_P(SameBits, LargeSystemUnderEveryValueOfEveryKnob) {
-  const bool on_gpu = std::holds_alternative<md::GpuDevice>(GetParam().device);
+  const bool on_gpu = std::holds_alternative<GpuDevice>(GetParam().device);
   expect_same_bits(melt(on_gpu ? 33 : 12), nvt(on_gpu ? 100 : 25, 1));
 }
 

@@ -6,8 +6,7 @@ target_sources(warpstep_md PRIVATE
   particles.cpp
   proposal.cpp
   spatial_order.cpp
-  system.cpp
-  team.cpp)
+  system.cpp)
 
 # Without this, a prefetch for writing compiles to one for reading. Every x86-64 with SSSE3 runs it.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "core/exact_sum.hpp"
-#include "md/cpu/team.hpp"
+#include "cpu/team.hpp"
 
 namespace warpstep::md::cpu {
 namespace {

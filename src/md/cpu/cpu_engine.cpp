@@ -9,9 +9,9 @@
 #include <limits>
 #include <utility>
 
+#include "cpu/team.hpp"
 #include "md/cpu/kernels.hpp"
 #include "md/cpu/spatial_order.hpp"
-#include "md/cpu/team.hpp"
 
 namespace warpstep::md::cpu {
 namespace {

@@ -2,14 +2,10 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "md/engine.hpp"
 
 namespace warpstep::md::cpu {
-
-/// The vector targets that this build and this processor share, best first: "AVX3", "AVX2", ...
-std::vector<std::string> vector_targets();
 
 /// `target` is one of `vector_targets()`.
 tune::Proposal propose(const Workload& workload, const std::string& target, int threads);

@@ -1,15 +1,6 @@
 // Highway compiles this file once for each target, and with it everything in kernels/.
 
-// Other targets would run the same instructions as one of these, or have vectors of unknown size.
-// The bit after HWY_NEON is NEON without AES, where Highway has it.
-#define HWY_DISABLED_TARGETS \
-  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSSE3 | HWY_NEON | (HWY_NEON << 1) | HWY_EMU128))
-// The oldest x86 that is served, in place of Highway's scalar emulation.
-#define HWY_WANT_SSSE3 1
-
 #include "md/cpu/kernels.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -21,8 +12,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "md/cpu/cpu_engine.hpp"
-#include "warpstep/error.hpp"
+#include "cpu/highway.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "md/cpu/kernels.cpp"
@@ -36,6 +26,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // Each file builds on those above it.
 // clang-format off
+#include "cpu/pack.inc"
 #include "md/cpu/kernels/pack.inc"
 #include "md/physics/formulas.inc"
 #include "md/cpu/kernels/tile.inc"
@@ -80,29 +71,11 @@ namespace warpstep::md::cpu {
 
 HWY_EXPORT(choose);
 
-std::vector<std::string> vector_targets() {
-  std::vector<std::string> names;
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    names.emplace_back(hwy::TargetName(target));
-  }
-  return names;
-}
-
 template <class Real>
 Kernels<Real> kernels_for(const std::string& target, PairForm form) {
-  for (const std::int64_t supported : hwy::SupportedAndGeneratedTargets()) {
-    if (target != hwy::TargetName(supported)) continue;
-    // A choice of our own, since Highway's is shared by the whole process.
-    hwy::ChosenTarget chosen;
-    chosen.Update(supported);
-    const std::size_t index = std::size(HWY_DISPATCH_TABLE(choose)) == 1 ? 0 : chosen.GetIndex();
-    std::pair<Kernels<float>, Kernels<double>> both{};
-    HWY_DISPATCH_TABLE(choose)[index](form, both.first, both.second);
-    return std::get<Kernels<Real>>(both);
-  }
-  throw InputError(fmt::format(
-      "This processor has no vector target \"{}\". `warpstep devices` shows the one it has.",
-      target));
+  std::pair<Kernels<float>, Kernels<double>> both{};
+  WARPSTEP_DISPATCH(choose, target)(form, both.first, both.second);
+  return std::get<Kernels<Real>>(both);
 }
 
 template Kernels<float> kernels_for(const std::string&, PairForm);

@@ -1,6 +1,6 @@
 #include "md/cpu/particles.hpp"
 
-#include "md/cpu/team.hpp"
+#include "cpu/team.hpp"
 #include "md/engine.hpp"
 
 namespace warpstep::md::cpu {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-#include "md/cpu/team.hpp"
+#include "cpu/team.hpp"
 
 namespace warpstep::md::cpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "md/device.hpp"
+#include "core/device.hpp"
 #include "md/engine.hpp"
 
 namespace warpstep::md::cuda {

@@ -23,7 +23,7 @@ MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
   const bool mixed = root.get("precision", std::string("mixed")).choice({"mixed", "double"}) == 0;
 
   MdModel model;
-  model.precision = mixed ? md::Precision::mixed : md::Precision::full;
+  model.precision = mixed ? Precision::mixed : Precision::full;
   const Field system =
       root.require("system", "Add a [system]; `warpstep example melt` prints a whole run file.");
   model.system = read_system(system, settings.file.parent_path(),

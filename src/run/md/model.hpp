@@ -13,7 +13,7 @@ namespace warpstep::run {
 
 /// A run file of kind "md", validated.
 struct MdModel {
-  md::Precision precision = md::Precision::mixed;
+  Precision precision = Precision::mixed;
   System system;
   std::vector<MdStage> stages;
 

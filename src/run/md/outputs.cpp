@@ -48,7 +48,7 @@ void write_with_state(const std::filesystem::path& path, const Configuration& co
   const std::array version = {state_version};
   const std::array units = {state.units.length, state.units.mass, state.units.time};
   const std::array<std::uint8_t, 1> bits = {
-      static_cast<std::uint8_t>(state.precision == md::Precision::mixed ? 32 : 64)};
+      static_cast<std::uint8_t>(state.precision == Precision::mixed ? 32 : 64)};
   const std::array box = edges_of(state.box);
   const std::array frame = edges_of(state.frame);
   const std::array centre = {state.frame_centre};

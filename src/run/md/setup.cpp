@@ -60,7 +60,7 @@ tune::WisdomKey MdSetup::wisdom_key() const {
   return {.device = device_.identity,
           .build = build_identity(),
           .workload = fmt::format("md, {}-D, {}, pair form {}", dimensions,
-                                  workload.precision == md::Precision::mixed ? "mixed" : "double",
+                                  workload.precision == Precision::mixed ? "mixed" : "double",
                                   static_cast<int>(workload.form)),
           .sizes = {{"particles", 1 + static_cast<double>(workload.particles)},
                     {"cutoff", reach * workload.length_unit},

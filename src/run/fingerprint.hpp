@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-namespace warpstep::md {
+namespace warpstep::run {
 
 /// Changes whenever the engines' sources or compilers do, and with them the best plans.
 std::string_view build_fingerprint();
 
-}  // namespace warpstep::md
+}  // namespace warpstep::run

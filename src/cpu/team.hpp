@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace warpstep::md::cpu {
+namespace warpstep {
 
 /// The threads of one OpenMP parallel region. Every one of them must make each call.
 class Team {
@@ -35,4 +35,4 @@ class Team {
   alignas(128) std::atomic<std::uint32_t> round_ = 0;
 };
 
-}  // namespace warpstep::md::cpu
+}  // namespace warpstep

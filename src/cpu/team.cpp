@@ -1,8 +1,8 @@
-#include "md/cpu/team.hpp"
+#include "cpu/team.hpp"
 
 #include <hwy/cache_control.h>
 
-namespace warpstep::md::cpu {
+namespace warpstep {
 
 void Team::wait() {
   const int threads = omp_get_num_threads();
@@ -24,4 +24,4 @@ void Team::wait() {
   round_.wait(round);
 }
 
-}  // namespace warpstep::md::cpu
+}  // namespace warpstep
