@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include "core/bodies.hpp"
+#include "io/gsd_writer.hpp"
+#include "io/systems.hpp"
+
+namespace warpstep::io {
+
+/// Frames of gravitating bodies in the HOOMD schema, with doubles, ids, radii and the time beside
+/// its floats, so that a frame reads back exactly as a start. Failures throw RunError.
+class GravityWriter {
+ public:
+  /// Creates the file, or empties it.
+  explicit GravityWriter(const std::filesystem::path& path)
+      : file_(path, GsdWriter::Precision::exact) {}
+
+  /// A cluster. The number of bodies may change from frame to frame. Name `extra` chunks
+  /// `warpstep/state/...`.
+  void append(const Bodies& bodies, std::span<const std::int64_t> ids, double time,
+              std::int64_t step, std::span<const gsd::Chunk> extra = {});
+  /// An ensemble: all systems in one frame, with their sizes, labels and times.
+  void append(const Systems& systems, std::int64_t step, std::span<const gsd::Chunk> extra = {});
+
+ private:
+  void append_frame(const Bodies& bodies, std::span<const std::int64_t> ids,
+                    std::span<const double> times, std::int64_t step,
+                    std::vector<gsd::Chunk> chunks);
+
+  GsdWriter file_;
+};
+
+}  // namespace warpstep::io
