@@ -1,6 +1,7 @@
 warpstep_layer(run
-  csv.cpp devices.cpp examples.cpp field.cpp fingerprint.cpp host.cpp json.cpp measured_space.cpp node.cpp
-  output_folder.cpp plans.cpp run.cpp settings.cpp tuning.cpp
+  csv.cpp devices.cpp distribution.cpp examples.cpp field.cpp fingerprint.cpp host.cpp json.cpp key_homes.cpp
+  keys.cpp kinds.cpp log.cpp measured_space.cpp node.cpp output_folder.cpp plans.cpp run.cpp
+  settings.cpp timeline.cpp tuning.cpp
   md/box_keys.cpp md/draws.cpp md/lattice.cpp md/model.cpp md/outputs.cpp md/pairs.cpp
   md/planning.cpp md/run.cpp md/setup.cpp md/stages.cpp md/system.cpp)
 target_link_libraries(warpstep_run
@@ -24,6 +25,7 @@ target_include_directories(warpstep_run PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # Tuning results are kept for one build, so the engines' sources and compilers get a fingerprint.
 file(GLOB_RECURSE engine_sources ../cpu/* ../md/* ../cluster/* ../ensemble/*)
+list(FILTER engine_sources INCLUDE REGEX "\\.([ch]pp|cuh?|inc)$")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${engine_sources})
 set(identity "${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE} ${hwy_VERSION}"
              "${CMAKE_CUDA_COMPILER_VERSION} ${CMAKE_CUDA_ARCHITECTURES}")
