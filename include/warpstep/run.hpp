@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -24,6 +25,9 @@ struct Progress {
   std::string_view stage;  ///< Its name, or its number from 0.
   std::int64_t done = 0;   ///< Steps, over all stages.
   std::int64_t total = 0;
+  /// Where a run goes by time, as gravity does: the time reached. `done` and `total` then count
+  /// equal parts of the run's length, not steps.
+  std::optional<double> time{};
 };
 
 /// Hears from a run, on the thread that called it. The library itself prints nothing.

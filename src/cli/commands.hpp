@@ -23,6 +23,12 @@ void example_command(const std::string& name, Console& console);
 
 void devices_command(Console& console);
 
+struct InspectArguments {
+  std::string file;
+  std::vector<std::string> columns;
+};
+void inspect_command(const InspectArguments& arguments, Console& console);
+
 struct PlanArguments {
   std::string file;
   RunOptions options;

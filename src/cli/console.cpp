@@ -96,9 +96,12 @@ void Console::progress(const Progress& progress) {
   shown_tenth_ = tenth;
 
   const double rate = static_cast<double>(progress.done - first_done_) / (now - first_seconds_);
+  const std::string reached = progress.time
+                                  ? fmt::format("time {:.6g}", *progress.time)
+                                  : fmt::format("{}/{} steps  {:.{}f} steps/s", progress.done,
+                                                progress.total, rate, rate < 100 ? 1 : 0);
   const std::string status = fmt::format(
-      "{:3.0f}%  {}/{} steps  {:.{}f} steps/s  {} left  stage {}", std::floor(100 * fraction),
-      progress.done, progress.total, rate, rate < 100 ? 1 : 0,
+      "{:3.0f}%  {}  {} left  stage {}", std::floor(100 * fraction), reached,
       duration(static_cast<double>(progress.total - progress.done) / rate), progress.stage);
   if (!terminal_) return say(status + '\n');
   // Wrapping is off meanwhile, so that a long line is cut and the next one can replace it.

@@ -8,7 +8,7 @@
 #include "gpu/survey.hpp"
 #include "io/text.hpp"
 #include "run/csv.hpp"
-#include "run/md/planning.hpp"
+#include "run/kinds.hpp"
 #include "warpstep/tune/device.hpp"
 
 namespace warpstep::cli {
@@ -104,14 +104,14 @@ void plan_command(const PlanArguments& arguments, Console& console) {
     throw InputError("plan needs a run file, or an index space like --grid 101x101x1024.");
   }
   run::Settings settings = run::read_settings(arguments.file, arguments.options.overrides);
+  const run::Kind& kind = run::kind_of(settings);
   if (arguments.sweep_seconds > 0) {
-    const Node report =
-        run::sweep_md(settings, arguments.sweep_seconds, arguments.options, console);
+    const Node report = kind.sweep(settings, arguments.sweep_seconds, arguments.options, console);
     console.note("The first guess is " + plain(report.at<Node::Table>("guess")));
     return console.result(report, tabulate_sweep(report));
   }
-  const Node report = arguments.gpu.empty() ? run::plan_md(settings, arguments.options, console)
-                                            : run::plan_md_for(settings, arguments.gpu, console);
+  const Node report = arguments.gpu.empty() ? kind.plan(settings, arguments.options, console)
+                                            : kind.plan_for(settings, arguments.gpu, console);
   console.result(report, describe_plan(report));
 }
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/edit_distance.hpp"
+#include "run/key_homes.hpp"
 #include "warpstep/error.hpp"
 
 namespace warpstep::run {
@@ -32,21 +33,6 @@ std::string alternatives(const Words& words, std::string_view quote = "") {
     text += fmt::format("{0}{1}{0}", quote, words[index]);
   }
   return text;
-}
-
-/// For a key that is known, but in another table, as when a line is added at the end of a file.
-std::optional<std::string_view> home_of(std::string_view key) {
-  const std::vector<std::pair<std::string_view, Words>> homes = {
-      {"above the first table", {"kind", "precision"}},
-      {"under [system]", {"density", "seed", "box", "periodic", "dimensions", "masses"}},
-      {"under [[pair]]", {"cutoff", "shift"}},
-      {"under [[stage]]", {"method", "dt", "steps"}},
-      {"under [output]", {"folder", "log_every", "frames_every"}},
-      {"under [plan]", {"skin"}}};
-  for (const auto& [home, keys] : homes) {
-    if (contains(keys, key)) return home;
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -143,16 +129,17 @@ std::vector<Field> Field::items() const {
   if (list == nullptr) refuse("is not a list. Write its values in brackets, with commas between.");
   std::vector<Field> fields;
   fields.reserve(list->size());
-  for (Node& item : *list) fields.push_back({item, fmt::format("{}.{}", path_, fields.size())});
+  for (Node& item : *list)
+    fields.push_back({*this, item, fmt::format("{}.{}", path_, fields.size())});
   return fields;
 }
 
 void Field::allow(const Words& keys, const Words& unavailable) const {
   for (Node& entry : table()) {
     if (contains(keys, entry.key)) continue;
-    const Field field(entry, path_of(entry.key));
+    const Field field(*this, entry, path_of(entry.key));
     if (contains(unavailable, entry.key)) field.refuse_as_unavailable("Remove it.");
-    const std::optional<std::string_view> home = home_of(entry.key);
+    const std::optional<std::string_view> home = home_of(entry.key, *root_);
     field.refuse(fmt::format(
         "is an unknown key. Did you mean {}{}? The keys here are {}.", nearest(entry.key, keys),
         home ? fmt::format(", or to put it {}", *home) : "", fmt::join(keys, ", ")));
@@ -161,14 +148,14 @@ void Field::allow(const Words& keys, const Words& unavailable) const {
 
 std::vector<Field> Field::entries() const {
   std::vector<Field> fields;
-  for (Node& entry : table()) fields.push_back({entry, path_of(entry.key)});
+  for (Node& entry : table()) fields.push_back({*this, entry, path_of(entry.key)});
   return fields;
 }
 
 std::optional<Field> Field::find(std::string_view key) const {
   const auto entry = std::ranges::find(table(), key, &Node::key);
   if (entry == table().end()) return std::nullopt;
-  return Field(*entry, path_of(key));
+  return Field(*this, *entry, path_of(key));
 }
 
 Field Field::require(std::string_view key, std::string_view advice) const {
@@ -179,7 +166,7 @@ Field Field::require(std::string_view key, std::string_view advice) const {
 
 Field Field::get(std::string_view key, Node::Value fallback) const {
   if (std::optional<Field> field = find(key)) return *field;
-  return {node_->set(key, std::move(fallback)), path_of(key)};
+  return {*this, node_->set(key, std::move(fallback)), path_of(key)};
 }
 
 Field Field::one_of(const Words& keys, std::string_view advice) const {

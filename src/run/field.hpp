@@ -21,7 +21,7 @@ std::string_view nearest(std::string_view typed, const Words& words);
 /// A default is written into the tree when it is used, so that a validated tree holds every value.
 class Field {
  public:
-  explicit Field(Node& root) : node_(&root) {}
+  explicit Field(Node& root) : root_(&root), node_(&root) {}
 
   [[nodiscard]] Node& node() const { return *node_; }
   [[nodiscard]] bool is_list() const { return node_->as<Node::List>() != nullptr; }
@@ -60,10 +60,12 @@ class Field {
   [[nodiscard]] std::vector<Field> tables(std::string_view key) const;
 
  private:
-  Field(Node& node, std::string path) : node_(&node), path_(std::move(path)) {}
+  Field(const Field& parent, Node& node, std::string path)
+      : root_(parent.root_), node_(&node), path_(std::move(path)) {}
   [[nodiscard]] std::string path_of(std::string_view key) const;
   [[nodiscard]] Node::Table& table() const;
 
+  const Node* root_;
   Node* node_;
   std::string path_;
 };

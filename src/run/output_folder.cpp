@@ -7,7 +7,6 @@
 #include <fstream>
 #include <string>
 #include <system_error>
-#include <utility>
 
 #include "run/csv.hpp"
 #include "warpstep/version.hpp"
@@ -18,9 +17,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view banner = "# Every value as used by Warpstep";
+/// The keys of `[system]` that name a file to be read.
+constexpr std::array input_keys = {"file", "tracer_file"};
 
 std::string default_folder(const fs::path& run_file) {
   return run_file.filename().replace_extension(".out").string();
+}
+
+fs::path input_path(const Settings& settings, Node name) {
+  return settings.file.parent_path() / Field(name).name();
 }
 
 bool same_file(const fs::path& first, const fs::path& second) {
@@ -34,21 +39,51 @@ bool written_by_us(const fs::path& run_file) {
   return std::getline(stream, line) && line.starts_with(banner);
 }
 
+bool holds_gravity(const fs::path& folder) {
+  if (!written_by_us(folder / files::settings)) return false;
+  std::ifstream stream(folder / files::settings);
+  for (std::string line; std::getline(stream, line);) {
+    if (line.starts_with("kind = ")) return line != R"(kind = "md")";
+  }
+  return false;
+}
+
 }  // namespace
 
-OutputFolder::OutputFolder(Settings& settings, fs::path start_file, bool overwrite)
+OutputFolder::OutputFolder(Settings& settings, bool overwrite)
     : settings_(settings),
       field_(Field(settings.tree)
                  .get("output", Node::Table{})
                  .get("folder", default_folder(settings.file))),
       path_(settings.file.parent_path() / field_.name()),
-      start_file_(std::move(start_file)),
       overwrite_(overwrite) {
   // A folder named ~ is a trap for whoever then removes it from a shell.
   if (*fs::path(field_.name()).begin() == "~") {
     field_.refuse("starts with ~, which only a shell expands. Write the whole path.");
   }
   check();
+}
+
+Summary OutputFolder::fill(const Observer& observer, const std::function<Summary()>& run) const {
+  if (observer.stop_requested()) throw RunError("Stopped before the start; nothing was written.");
+  open();
+  try {
+    Summary summary = run();
+    TextFile(path_ / files::summary).write(summary.json());
+    return summary;
+  } catch (const Error& error) {
+    throw RunError(fmt::format("{}: {} The output so far is in {}.", settings_.file.string(),
+                               error.what(), path_.string()));
+  }
+}
+
+Words OutputFolder::results(const fs::path& folder) const {
+  Words names(files::of_any_run.begin(), files::of_any_run.end());
+  // Where only molecular dynamics has run, a final.csv is the user's own.
+  if (settings_.tree.at<std::string>("kind") != "md" || holds_gravity(folder)) {
+    names.insert(names.end(), files::of_gravity.begin(), files::of_gravity.end());
+  }
+  return names;
 }
 
 void OutputFolder::check() const {
@@ -59,7 +94,7 @@ void OutputFolder::check() const {
     field_.refuse("is a file, not a folder. Choose another name.");
   }
   std::string_view held;
-  for (const std::string_view name : files::all) {
+  for (const std::string_view name : results(folder)) {
     const fs::path file = folder / name;
     const fs::file_status status = fs::symlink_status(file, error);
     if (!fs::exists(status)) continue;
@@ -71,7 +106,11 @@ void OutputFolder::check() const {
           "output.folder=next.out.",
           name, what));
     };
-    protect(same_file(file, start_file_), "its own start file");
+    for (const std::string_view key : input_keys) {
+      const Node* input = settings_.tree.find("system")->find(key);
+      protect(input != nullptr && same_file(file, input_path(settings_, *input)),
+              "its own start file");
+    }
     protect(same_file(file, settings_.file) && !written_by_us(file), "its own run file");
     protect(fs::is_directory(status), "a folder");
   }
@@ -87,7 +126,7 @@ void OutputFolder::open() const {
   std::error_code error;
   fs::create_directories(path_, error);
   if (!error && access(path_.c_str(), W_OK | X_OK) != 0) error = {errno, std::generic_category()};
-  for (const std::string_view name : files::all) {
+  for (const std::string_view name : results(path_)) {
     if (!error) fs::remove(path_ / name, error);
   }
   if (error) {
@@ -98,9 +137,10 @@ void OutputFolder::open() const {
   // Run from where it lies, it finds the same start and writes beside itself, not over itself.
   Node tree = settings_.tree;
   tree.find("output")->set("folder", default_folder(files::settings));
-  if (Node* file = tree.find("system")->find("file");
-      file != nullptr && fs::path(Field(*file).name()).is_relative()) {
-    file->value = fs::proximate(start_file_, path_).string();
+  for (const std::string_view key : input_keys) {
+    Node* input = tree.find("system")->find(key);
+    if (input == nullptr || fs::path(Field(*input).name()).is_absolute()) continue;
+    input->value = fs::proximate(input_path(settings_, *input), path_).string();
   }
   TextFile(path_ / files::settings)
       .write(fmt::format("{} {}.\n{}", banner, version(), to_toml(tree)));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace warpstep::run {
 namespace {
@@ -75,7 +76,8 @@ tune::Proposal Pins::applied_to(tune::Proposal proposal) const {
   return proposal;
 }
 
-Node describe_proposal(const tune::Proposal& proposal, const tune::Plan& first) {
+Node report_plans(std::string device, std::int64_t particles, const tune::Proposal& proposal,
+                  const tune::Plan& first) {
   Node plan;
   Node space;
   Node reasons;
@@ -96,11 +98,23 @@ Node describe_proposal(const tune::Proposal& proposal, const tune::Plan& first) 
                                   tune::to_string(guess), reason));
   }
   Node report;
+  report.set("device", std::move(device));
+  report.set("particles", particles);
   report.set("plan", plan.value);
   report.set("guess", to_node(proposal.guess));
   report.set("space", space.value);
   report.set("reasons", reasons.value);
   return report;
+}
+
+Node::List report_sweep(const std::vector<tune::Record>& records) {
+  Node::List rows;
+  for (const tune::Record& record : records) {
+    Node& row = rows.emplace_back();
+    row.set("plan", to_node(record.plan));
+    if (record.verdict != tune::Verdict::failed) row.set("time_us", record.price * 1e6);
+  }
+  return rows;
 }
 
 }  // namespace warpstep::run

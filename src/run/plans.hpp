@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "run/node.hpp"
 #include "warpstep/run.hpp"
 #include "warpstep/tune/space.hpp"
+#include "warpstep/tune/tuner.hpp"
 
 /// Plans in settings and in reports.
 namespace warpstep::run {
@@ -30,7 +32,15 @@ class Pins {
   std::vector<Field> fields_;
 };
 
-/// `plan`, `guess`, `space` and `reasons`. `first` is the plan that a run would start on.
-Node describe_proposal(const tune::Proposal& proposal, const tune::Plan& first);
+/// More work than will ever be done.
+inline constexpr std::int64_t endless = std::int64_t{1} << 60;
+
+/// `device`, `particles`, `plan`, `guess`, `space` and `reasons`. `first` is the plan that a run
+/// would start on.
+Node report_plans(std::string device, std::int64_t particles, const tune::Proposal& proposal,
+                  const tune::Plan& first);
+
+/// For each record its `plan`, and unless it failed its `time_us` for a unit of work.
+Node::List report_sweep(const std::vector<tune::Record>& records);
 
 }  // namespace warpstep::run

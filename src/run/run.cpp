@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "run/md/run.hpp"
+#include "run/kinds.hpp"
 #include "run/plans.hpp"
 #include "run/settings.hpp"
 #include "warpstep/version.hpp"
@@ -42,7 +42,7 @@ std::string Summary::json() const {
 
 Summary run_file(const std::filesystem::path& file, const RunOptions& options, Observer& observer) {
   run::Settings settings = run::read_settings(file, options.overrides);
-  return run::run_md(settings, options, observer);
+  return run::kind_of(settings).run(settings, options, observer);
 }
 
 Summary run_file(const std::filesystem::path& file, const RunOptions& options) {

@@ -26,19 +26,19 @@ bool Tuning::serves(const tune::Space& space) const {
          space.contains(tuner_->best());
 }
 
-void Tuning::begin(const tune::Proposal& proposal, tune::WisdomKey key, std::int64_t step,
-                   std::int64_t steps_left) {
+void Tuning::begin(const tune::Proposal& proposal, tune::WisdomKey key, std::int64_t work_done,
+                   std::int64_t work_left) {
   knobs_ = proposal.space.knobs();
   if (!tuner_) {
     for (const tune::Knob& knob : knobs_) columns_.push_back(knob.name);
-    std::vector<std::string> header = {"step", "steps"};
+    std::vector<std::string> header = {names_.start, names_.work};
     header.insert(header.end(), columns_.begin(), columns_.end());
-    header.insert(header.end(), {"seconds", "seconds_per_step", "verdict"});
+    header.insert(header.end(), {"seconds", names_.price, "verdict"});
     file_.write(csv_row(header));
   }
   key_ = std::move(key);
-  tuner_ = recall_tuner(proposal, key_, steps_left);
-  first_step_ = step;
+  tuner_ = recall_tuner(proposal, key_, work_left);
+  first_work_ = work_done;
   saved_records_ = 0;
 }
 
@@ -49,7 +49,7 @@ void Tuning::save() {
     return;
   std::string text;
   for (const tune::Record& record : std::span(records).subspan(saved_records_)) {
-    std::vector<std::string> row = {fmt::to_string(first_step_ + record.start),
+    std::vector<std::string> row = {fmt::to_string(first_work_ + record.start),
                                     fmt::to_string(record.work)};
     for (const std::string& knob : columns_) {
       const auto value = record.plan.find(knob);

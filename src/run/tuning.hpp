@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "run/csv.hpp"
@@ -24,13 +25,21 @@ tune::Tuner recall_tuner(const tune::Proposal& proposal, const tune::WisdomKey& 
 /// and its findings kept for later runs.
 class Tuning {
  public:
-  explicit Tuning(const std::filesystem::path& trials) : file_(trials) {}
+  /// What the file calls the work before a trial, the work in it, and the time for a unit of work.
+  struct Columns {
+    std::string start = "work_before";
+    std::string work = "work";
+    std::string price = "seconds_per_work";
+  };
+
+  Tuning(const std::filesystem::path& trials, Columns names)
+      : file_(trials), names_(std::move(names)) {}
 
   /// Whether the present tuner can go on with this space.
   [[nodiscard]] bool serves(const tune::Space& space) const;
-  /// Starts a new tuner at this step.
-  void begin(const tune::Proposal& proposal, tune::WisdomKey key, std::int64_t step,
-             std::int64_t steps_left);
+  /// Starts a new tuner once so much work is done.
+  void begin(const tune::Proposal& proposal, tune::WisdomKey key, std::int64_t work_done,
+             std::int64_t work_left);
   /// Writes the trials since the last call, and keeps the findings so far.
   void save();
 
@@ -38,11 +47,12 @@ class Tuning {
 
  private:
   TextFile file_;
+  Columns names_;
   std::vector<std::string> columns_;
   std::optional<tune::Tuner> tuner_;
   std::vector<tune::Knob> knobs_;
   tune::WisdomKey key_;
-  std::int64_t first_step_ = 0;
+  std::int64_t first_work_ = 0;
   std::size_t saved_records_ = 0;
 };
 

@@ -132,8 +132,8 @@ TEST_F(Model, EachBadValueIsRefusedByItsKey) {
 
 TEST_F(Model, WhatIsNotBuiltIsNotCalledATypo) {
   for (const char* key :
-       {"kind=cluster", "vars.T=1", "scan.replicas=2", "bond.0.k=1", "stage.0.method=npt",
-        "stage.0.gamma=1", "pair.0.shift=smooth", "pair.0.tail=true", "pair.0.potential=formula"}) {
+       {"vars.T=1", "scan.replicas=2", "bond.0.k=1", "stage.0.method=npt", "stage.0.gamma=1",
+        "pair.0.shift=smooth", "pair.0.tail=true", "pair.0.potential=formula"}) {
     EXPECT_TRUE(says(refusal({key}), "not available in this version")) << key;
   }
   EXPECT_EQ(refusal({"pair.0.tail=false", "system.exclude=[]", "output.checkpoint_seconds=300"}),

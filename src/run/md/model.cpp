@@ -1,8 +1,7 @@
 #include "run/md/model.hpp"
 
-#include <tuple>
-
 #include "run/field.hpp"
+#include "run/keys.hpp"
 #include "run/md/pairs.hpp"
 
 namespace warpstep::run {
@@ -17,13 +16,11 @@ constexpr double bytes_on_host = 400;
 
 MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
   const Field root(settings.tree);
-  std::ignore = root.get("kind", std::string("md")).choice({"md"}, {"cluster", "ensemble"});
   root.allow({"kind", "precision", "system", "pair", "stage", "output", "plan"},
              {"vars", "scan", "bond", "angle", "dihedral", "external", "stop"});
-  const bool mixed = root.get("precision", std::string("mixed")).choice({"mixed", "double"}) == 0;
 
   MdModel model;
-  model.precision = mixed ? Precision::mixed : Precision::full;
+  model.precision = read_precision(root);
   const Field system =
       root.require("system", "Add a [system]; `warpstep example melt` prints a whole run file.");
   model.system = read_system(system, settings.file.parent_path(),

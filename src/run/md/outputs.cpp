@@ -1,10 +1,9 @@
 #include "run/md/outputs.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
-#include <string>
+
+#include "run/state_chunk.hpp"
 
 namespace warpstep::run {
 namespace {
@@ -14,29 +13,16 @@ constexpr std::uint32_t state_version = 1;
 
 bool due(std::int64_t step, std::int64_t every) { return every > 0 && step % every == 0; }
 
-std::vector<Quantity> log_quantities(const md::Observables& observables, int dimensions) {
+std::vector<Quantity> log_quantities(std::int64_t step, double time,
+                                     const md::Observables& observables, int dimensions) {
   std::vector<Quantity> quantities = name_quantities(observables);
+  quantities.insert(quantities.begin(), {{"step", step}, {"time", time}});
   quantities.push_back({"W", observables.virial / dimensions});
   constexpr std::array names = {"pxx", "pyy", "pzz", "pxy", "pxz", "pyz"};
   for (std::size_t part = 0; part < names.size(); ++part) {
     quantities.push_back({names[part], observables.pressure_tensor[part]});
   }
   return quantities;
-}
-
-template <class Number>
-struct ElementOf {
-  using Type = Number;
-};
-template <class Number>
-struct ElementOf<Vec3<Number>> {
-  using Type = Number;
-};
-
-template <class Rows>
-io::gsd::Chunk state_chunk(std::string_view name, const Rows& rows) {
-  using Element = typename ElementOf<std::ranges::range_value_t<Rows>>::Type;
-  return io::gsd::chunk_of<Element>(fmt::format("warpstep/state/{}", name), rows);
 }
 
 std::array<double, 6> edges_of(const Box& box) {
@@ -89,11 +75,7 @@ std::vector<Quantity> name_quantities(const md::Observables& observables) {
 }
 
 MdOutputs::MdOutputs(const OutputFolder& folder, md::Simulation& simulation)
-    : folder_(folder), simulation_(simulation), log_(folder / files::log) {
-  std::vector<std::string> header = {"stage", "step", "time"};
-  for (const Quantity& quantity : log_quantities({}, 3)) header.push_back(quantity.name);
-  log_.write(csv_row(header));
-}
+    : folder_(folder), simulation_(simulation), log_(folder / files::log) {}
 
 std::int64_t MdOutputs::steps_to_next(const MdStage& stage) const {
   const std::int64_t step = simulation_.step();
@@ -127,13 +109,8 @@ void MdOutputs::log(const MdStage& stage) {
   const std::int64_t step = simulation_.step();
   if (logged_stage_ == &stage && logged_step_ == step) return;
   observables_ = simulation_.measure();
-  std::vector<std::string> row = {csv_text(stage.label), fmt::to_string(step),
-                                  fmt::to_string(stage.time_at(step))};
   const int dimensions = simulation_.workload().frame.dimensions;
-  for (const Quantity& quantity : log_quantities(observables_, dimensions)) {
-    row.push_back(std::visit([](auto value) { return fmt::to_string(value); }, quantity.value));
-  }
-  log_.write(csv_row(row));
+  log_.write(stage.label, log_quantities(step, stage.time_at(step), observables_, dimensions));
   logged_stage_ = &stage;
   logged_step_ = step;
 }

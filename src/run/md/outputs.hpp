@@ -8,7 +8,7 @@
 #include "io/gsd_writer.hpp"
 #include "io/xyz_writer.hpp"
 #include "md/simulation.hpp"
-#include "run/csv.hpp"
+#include "run/log.hpp"
 #include "run/md/stages.hpp"
 #include "run/output_folder.hpp"
 #include "warpstep/run.hpp"
@@ -42,7 +42,7 @@ class MdOutputs {
 
   const OutputFolder& folder_;
   md::Simulation& simulation_;
-  TextFile log_;
+  Log log_;
   md::Observables observables_;
   const MdStage* logged_stage_ = nullptr;
   std::int64_t logged_step_ = -1;

@@ -10,6 +10,8 @@
 #include <tuple>
 #include <utility>
 
+#include "run/keys.hpp"
+
 namespace warpstep::run {
 namespace {
 
@@ -87,7 +89,9 @@ const md::PotentialInfo* read_potential(const Field& field) {
 class PairReader {
  public:
   PairReader(const System& system, const std::vector<MdStage>& stages, Observer& observer)
-      : system_(system), names_(system.start.type_names), stages_(stages), observer_(observer) {}
+      : system_(system), names_(system.start.type_names), observer_(observer) {
+    for (const MdStage& stage : stages) labels_.push_back(stage.label);
+  }
 
   [[nodiscard]] Rule read(const Field& table) const {
     Rule rule{.table = table};
@@ -103,7 +107,7 @@ class PairReader {
     std::ignore = table.require("potential", R"(Add one, like potential = "lj".)");
 
     rule.covered = read_covered(table);
-    rule.acts_in = read_acts_in(table);
+    rule.acts_in = read_acts_in(table, labels_);
     if (const auto add = table.find("add")) rule.adds = add->flag();
     if (rule.potential != nullptr) {
       rule.interactions = read_interactions(table, *rule.potential, rule.covered);
@@ -143,26 +147,6 @@ class PairReader {
           fmt::format("is not a type of this system. Use one of {}.", fmt::join(names_, ", ")));
     }
     return static_cast<std::size_t>(found - names_.begin());
-  }
-
-  [[nodiscard]] std::vector<bool> read_acts_in(const Field& table) const {
-    const std::optional<Field> field = table.find("stages");
-    std::vector<bool> acts_in(stages_.size(), !field);
-    if (!field) return acts_in;
-    if (field->items().empty()) field->refuse("is empty. Name stages, or leave it out for all.");
-    for (const Field& item : field->items()) {
-      const auto* number = item.node().as<std::int64_t>();
-      const std::int64_t index =
-          number != nullptr
-              ? *number
-              : std::ranges::find(stages_, item.name(), &MdStage::label) - stages_.begin();
-      if (index < 0 || index >= std::ssize(stages_)) {
-        item.refuse(fmt::format("is not a stage. Give a stage's name, or its number from 0 to {}.",
-                                stages_.size() - 1));
-      }
-      acts_in[index] = true;
-    }
-    return acts_in;
   }
 
   [[nodiscard]] Matrix read_matrix(const Field& field) const {
@@ -265,7 +249,7 @@ class PairReader {
 
   const System& system_;
   const std::vector<std::string>& names_;
-  const std::vector<MdStage>& stages_;
+  std::vector<std::string> labels_;
   Observer& observer_;
 };
 

@@ -18,17 +18,6 @@ namespace {
 /// A lattice has lost its order by then. Until it has, lists last longer and memory is read in a
 /// better order than they ever will again.
 constexpr std::int64_t warming_steps = 500;
-constexpr std::int64_t endless = std::int64_t{1} << 60;
-
-Node report_plans(std::string device, const md::Workload& workload, const tune::Proposal& proposal,
-                  const tune::Plan& first) {
-  Node report;
-  report.set("device", std::move(device));
-  report.set("particles", workload.particles);
-  Node plans = describe_proposal(proposal, first);
-  for (Node& entry : *plans.as<Node::Table>()) report.set(entry.key, std::move(entry.value));
-  return report;
-}
 
 /// The first stage alone, going on for as long as it is stepped; a ramp stays at its start.
 MdSetup set_up_endless(Settings& settings, const RunOptions& options, Observer& observer) {
@@ -54,7 +43,7 @@ Node plan_md(Settings& settings, const RunOptions& options, Observer& observer) 
   const std::int64_t steps = model.steps();
   MdSetup setup(settings, std::move(model), std::move(device), observer);
   const tune::Proposal proposal = setup.proposal();
-  return report_plans(setup.device().label, setup.simulation().workload(), proposal,
+  return report_plans(setup.device().label, setup.simulation().workload().particles, proposal,
                       recall_tuner(proposal, setup.wisdom_key(), steps).best());
 }
 
@@ -65,7 +54,7 @@ Node plan_md_for(Settings& settings, std::string_view gpu, Observer& observer) {
                                              model.stages.front().physics, model.precision);
   tune::Proposal proposal = md::cuda::propose(workload, card);
   proposal = read_md_pins(settings, proposal.space, workload, false, observer).applied_to(proposal);
-  return report_plans(card.name, workload, proposal, proposal.guess);
+  return report_plans(card.name, workload.particles, proposal, proposal.guess);
 }
 
 Node sweep_md(Settings& settings, double seconds, const RunOptions& options, Observer& observer) {
@@ -74,16 +63,10 @@ Node sweep_md(Settings& settings, double seconds, const RunOptions& options, Obs
   tune::Tuner tuner(proposal, {.expected_work = warming_steps});
   warm_up(setup.simulation(), tuner, observer);
 
-  Node::List rows;
-  for (const tune::Record& record :
-       tune::sweep(setup.simulation(), proposal, {.seconds = seconds})) {
-    Node& row = rows.emplace_back();
-    row.set("plan", to_node(record.plan));
-    if (record.verdict != tune::Verdict::failed) row.set("time_us", record.price * 1e6);
-  }
-  Node report =
-      report_plans(setup.device().label, setup.simulation().workload(), proposal, proposal.guess);
-  report.set("sweep", std::move(rows));
+  Node report = report_plans(setup.device().label, setup.simulation().workload().particles,
+                             proposal, proposal.guess);
+  report.set("sweep",
+             report_sweep(tune::sweep(setup.simulation(), proposal, {.seconds = seconds})));
   return report;
 }
 

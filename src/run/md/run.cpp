@@ -23,7 +23,8 @@ class MdRun {
         folder_(folder),
         observer_(observer),
         outputs_(folder, simulation_),
-        tuning_(folder / files::tuning),
+        tuning_(folder / files::tuning,
+                {.start = "step", .work = "steps", .price = "seconds_per_step"}),
         first_step_(simulation_.step()),
         last_step_(setup.stages().back().last_step()) {}
 
@@ -38,9 +39,7 @@ class MdRun {
     }
     const bool finished = simulation_.step() == last_step_;
     outputs_.write_end(*stage, finished, setup_.device().identity);
-    Summary summary = summarise(*stage, finished);
-    TextFile(folder_ / files::summary).write(summary.json());
-    return summary;
+    return summarise(*stage, finished);
   }
 
  private:
@@ -107,17 +106,9 @@ class MdRun {
 Summary run_md(Settings& settings, const RunOptions& options, Observer& observer) {
   ChosenDevice device = choose_device(options, observer);
   MdModel model = read_md_model(settings, device.is_cpu(), observer);
-  const OutputFolder folder(settings, model.system.file, options.overwrite);
+  const OutputFolder folder(settings, options.overwrite);
   MdSetup setup(settings, std::move(model), std::move(device), observer);
-  if (observer.stop_requested()) throw RunError("Stopped before the start; nothing was written.");
-
-  folder.open();
-  try {
-    return MdRun(setup, folder, observer).run();
-  } catch (const Error& error) {
-    throw RunError(fmt::format("{}: {} The output so far is in {}.", settings.file.string(),
-                               error.what(), folder.path().string()));
-  }
+  return folder.fill(observer, [&] { return MdRun(setup, folder, observer).run(); });
 }
 
 }  // namespace warpstep::run

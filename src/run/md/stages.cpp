@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
+
+#include "run/keys.hpp"
 
 namespace warpstep::run {
 namespace {
@@ -16,10 +17,7 @@ constexpr double default_tau_in_steps = 100;
 /// Keys that `output` lacks are filled in from `fallback`.
 Schedule read_schedule(const Field& output, const Schedule& fallback, Observer& observer) {
   output.allow({"folder", "log_every", "frames_every", "xyz", "checkpoint_seconds"});
-  if (const auto field = output.find("checkpoint_seconds"); field && field->non_negative() > 0) {
-    observer.warn(field->message(
-        "has no effect: this version writes no checkpoints while it runs, only when interrupted."));
-  }
+  check_checkpoint_seconds(output, observer);
   return {.log_every = output.get("log_every", fallback.log_every).count(),
           .frames_every = output.get("frames_every", fallback.frames_every).count(),
           .xyz = output.get("xyz", fallback.xyz).flag()};
@@ -100,26 +98,20 @@ std::vector<MdStage> read_stages(const Field& root, std::int64_t first_step, Obs
   if (tables.empty()) root.refuse("has no stage. Add a [[stage]] with method, dt and steps.");
 
   std::vector<MdStage> stages;
+  std::vector<std::string> labels;
   double time = 0;
   for (const Field& table : tables) {
     // The keys of another method are best explained by the method's name.
     if (const std::optional<Field> method = table.find("method")) read_method(*method);
     table.allow({"name", "method", "dt", "steps", "time", "until", "temperature", "tau", "output"},
                 {"gamma", "pressure"});
-    const std::optional<Field> name = table.find("name");
-    MdStage stage{.label = name ? name->name() : std::to_string(stages.size()),
+    MdStage stage{.label = labels.emplace_back(read_label(table, labels)),
                   .physics = read_integrator(table, observer),
                   .schedule = schedule,
                   .first_step = first_step,
                   .first_time = time};
-    if (std::ranges::count(stages, stage.label, &MdStage::label) > 0) {
-      name.value_or(table).refuse("goes by the name of an earlier stage. Give each its own name.");
-    }
     stage.physics.steps = read_steps(table, stage, observer);
-    if (const std::optional<Field> output = table.find("output")) {
-      if (const std::optional<Field> folder = output->find("folder")) {
-        folder->refuse_as_unavailable("All stages write to one folder: set it under [output].");
-      }
+    if (const std::optional<Field> output = stage_output(table)) {
       stage.schedule = read_schedule(*output, schedule, observer);
     }
     first_step = stage.last_step();

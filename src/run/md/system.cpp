@@ -9,26 +9,12 @@
 #include <utility>
 
 #include "io/read.hpp"
-#include "run/host.hpp"
+#include "run/keys.hpp"
 #include "run/md/box_keys.hpp"
 #include "run/md/draws.hpp"
 
 namespace warpstep::run {
 namespace {
-
-void check_size(double particles, double bytes_each, const Field& cause) {
-  if (particles > max_particles) {
-    cause.refuse(fmt::format(
-        "gives {:.4g} particles, and the limit on one device is 2^31 - 1 = {}. Use fewer.",
-        particles, max_particles));
-  }
-  if (const double memory = usable_memory(); particles * bytes_each > memory) {
-    cause.refuse(fmt::format(
-        "gives {:.0f} particles, which need about {:.3g} GB of memory, and this process may use "
-        "{:.3g} GB. Use at most about {:.2g} particles.",
-        particles, particles * bytes_each / 1e9, memory / 1e9, memory / bytes_each));
-  }
-}
 
 int read_dimensions(const Field& table, int fallback) {
   const Field field = table.get("dimensions", std::int64_t{fallback});

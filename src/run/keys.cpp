@@ -1,0 +1,73 @@
+#include "run/keys.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/configuration.hpp"
+#include "run/host.hpp"
+
+namespace warpstep::run {
+
+Precision read_precision(const Field& root) {
+  const bool mixed = root.get("precision", std::string("mixed")).choice({"mixed", "double"}) == 0;
+  return mixed ? Precision::mixed : Precision::full;
+}
+
+std::string read_label(const Field& stage, std::span<const std::string> earlier) {
+  const std::optional<Field> name = stage.find("name");
+  std::string label = name ? name->name() : std::to_string(earlier.size());
+  if (std::ranges::count(earlier, label) > 0) {
+    name.value_or(stage).refuse("goes by the name of an earlier stage. Give each its own name.");
+  }
+  return label;
+}
+
+std::vector<bool> read_acts_in(const Field& table, std::span<const std::string> labels) {
+  const std::optional<Field> field = table.find("stages");
+  std::vector<bool> acts_in(labels.size(), !field);
+  if (!field) return acts_in;
+  if (field->items().empty()) field->refuse("is empty. Name stages, or leave it out for all.");
+  for (const Field& item : field->items()) {
+    const auto* number = item.node().as<std::int64_t>();
+    const std::int64_t index =
+        number != nullptr ? *number : std::ranges::find(labels, item.name()) - labels.begin();
+    if (index < 0 || index >= std::ssize(labels)) {
+      item.refuse(fmt::format("is not a stage. Give a stage's name, or its number from 0 to {}.",
+                              labels.size() - 1));
+    }
+    acts_in[index] = true;
+  }
+  return acts_in;
+}
+
+std::optional<Field> stage_output(const Field& stage) {
+  std::optional<Field> output = stage.find("output");
+  if (const std::optional<Field> folder = output ? output->find("folder") : std::nullopt) {
+    folder->refuse_as_unavailable("All stages write to one folder: set it under [output].");
+  }
+  return output;
+}
+
+void check_checkpoint_seconds(const Field& output, Observer& observer) {
+  if (const auto field = output.find("checkpoint_seconds"); field && field->non_negative() > 0) {
+    observer.warn(field->message(
+        "has no effect: this version writes no checkpoints while it runs, only when interrupted."));
+  }
+}
+
+void check_size(double particles, double bytes_each, const Field& cause) {
+  if (particles > max_particles) {
+    cause.refuse(fmt::format(
+        "gives {:.4g} particles, and the limit on one device is 2^31 - 1 = {}. Use fewer.",
+        particles, max_particles));
+  }
+  if (const double memory = usable_memory(); particles * bytes_each > memory) {
+    cause.refuse(fmt::format(
+        "gives {:.0f} particles, which need about {:.3g} GB of memory, and this process may use "
+        "{:.3g} GB. Use at most about {:.2g} particles.",
+        particles, particles * bytes_each / 1e9, memory / 1e9, memory / bytes_each));
+  }
+}
+
+}  // namespace warpstep::run

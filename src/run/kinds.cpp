@@ -1,0 +1,21 @@
+#include "run/kinds.hpp"
+
+#include <array>
+#include <string>
+
+#include "run/field.hpp"
+#include "run/md/planning.hpp"
+#include "run/md/run.hpp"
+
+namespace warpstep::run {
+
+const Kind& kind_of(Settings& settings) {
+  static constexpr std::array kinds = {
+      Kind{"md", run_md, plan_md, plan_md_for, sweep_md},
+  };
+  Words names;
+  for (const Kind& kind : kinds) names.push_back(kind.name);
+  return kinds[Field(settings.tree).get("kind", std::string("md")).choice(names)];
+}
+
+}  // namespace warpstep::run
