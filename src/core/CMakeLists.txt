@@ -1,2 +1,2 @@
-warpstep_layer(core box.cpp)
+warpstep_layer(core box.cpp orbit.cpp)
 target_link_libraries(warpstep_core PUBLIC fmt::fmt)

@@ -48,14 +48,15 @@ void check_vectors(const std::vector<Vec3d>& vectors, std::string_view quantity,
 
 }  // namespace
 
-void check_frame(const Configuration& configuration, std::string_view where) {
+void check_frame(const Configuration& configuration, std::string_view where, ZeroMass zero_mass) {
   if (configuration.box) check_box(*configuration.box, where);
   check_type_names(configuration.type_names, where);
   check_vectors(configuration.positions, "position", where);
   check_vectors(configuration.velocities, "velocity", where);
   for (std::size_t id = 0; id < configuration.masses.size(); ++id) {
     const double mass = configuration.masses[id];
-    if (mass > 0 && std::isfinite(mass)) continue;
+    if ((mass > 0 && std::isfinite(mass)) || (mass == 0 && zero_mass == ZeroMass::allowed))
+      continue;
     throw InputError(fmt::format("{}: the mass of particle {} is {}. A mass must be positive.",
                                  where, id, mass));
   }

@@ -18,7 +18,11 @@ struct Frame {
   std::vector<Vec3d> momenta{};
 };
 
+/// Gravity has massless tracers, which molecular dynamics cannot move.
+enum class ZeroMass : bool { refused, allowed };
+
 /// Throws InputError, beginning with `where`, unless `configuration` is as Frame promises.
-void check_frame(const Configuration& configuration, std::string_view where);
+void check_frame(const Configuration& configuration, std::string_view where,
+                 ZeroMass zero_mass = ZeroMass::refused);
 
 }  // namespace warpstep::io

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <vector>
 
 #include "core/bodies.hpp"
+#include "io/body_file.hpp"
 #include "io/gsd_writer.hpp"
 #include "io/systems.hpp"
 
@@ -32,5 +34,11 @@ class GravityWriter {
 
   GsdWriter file_;
 };
+
+/// Fills in `file` from the last frame, whoever wrote it. Throws InputError.
+void read_gravity_frame(const gsd::ContainerReader& container, BodyFile& file);
+
+/// In the last frame; zero unless that is an ensemble's.
+[[nodiscard]] std::int64_t count_systems(const gsd::ContainerReader& container);
 
 }  // namespace warpstep::io

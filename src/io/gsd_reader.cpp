@@ -20,7 +20,11 @@ class FrameReader {
  public:
   FrameReader(const gsd::ContainerReader& file, std::uint64_t index) : file_(file), index_(index) {}
 
-  Frame read() && {
+  [[nodiscard]] std::int64_t count_of(std::string_view group) const {
+    return scalar(fmt::format("{}/N", group), 0);
+  }
+
+  Frame read(ZeroMass zero_mass) && {
     if (const auto version = scalar("warpstep/version", 1); version != gsd::extension_version) {
       fail(fmt::format("warpstep/version is {}, and this Warpstep reads {}. Use a newer one.",
                        version, gsd::extension_version));
@@ -31,7 +35,7 @@ class FrameReader {
     read_type_names();
     read_particles();
     note_what_is_left();
-    check_frame(configuration_, where());
+    check_frame(configuration_, where(), zero_mass);
     return {std::move(configuration_), std::move(warnings_)};
   }
 
@@ -201,7 +205,7 @@ class FrameReader {
     std::vector<std::string> left;
     for (const char* group :
          {"bonds", "angles", "dihedrals", "impropers", "constraints", "pairs"}) {
-      const std::int64_t count = scalar(fmt::format("{}/N", group), 0);
+      const std::int64_t count = count_of(group);
       if (count > 0) left.push_back(fmt::format("{} {}", count, group));
     }
     if (is_set("particles/charge", {0})) left.emplace_back("charges");
@@ -225,7 +229,7 @@ class FrameReader {
 
 }  // namespace
 
-Frame read_gsd_frame(const gsd::ContainerReader& file, std::uint64_t index) {
+Frame read_gsd_frame(const gsd::ContainerReader& file, std::uint64_t index, ZeroMass zero_mass) {
   // Version 2 of the schema differs only in allowing doubles.
   const gsd::Version version = file.schema_version();
   if (file.schema() != "hoomd" || version.major < 1 || version.major > 2) {
@@ -235,7 +239,12 @@ Frame read_gsd_frame(const gsd::ContainerReader& file, std::uint64_t index) {
   if (index >= file.frames()) {
     file.fail(fmt::format("there is no frame {}: the file has {}.", index, file.frames()));
   }
-  return FrameReader(file, index).read();
+  return FrameReader(file, index).read(zero_mass);
+}
+
+std::int64_t count_in_gsd_frame(const gsd::ContainerReader& file, std::uint64_t index,
+                                std::string_view group) {
+  return FrameReader(file, index).count_of(group);
 }
 
 }  // namespace warpstep::io

@@ -57,6 +57,14 @@ std::optional<std::string_view> LineReader::next_filled() {
   return line;
 }
 
+std::string_view LineReader::next_bytes(std::size_t count) {
+  while (ahead().size() < count && refill()) {
+  }
+  const std::string_view bytes = ahead().substr(0, count);
+  begin_ += bytes.size();
+  return bytes;
+}
+
 bool LineReader::compressed() const { return gzdirect(file_.get()) == 0; }
 
 std::string LineReader::located(std::string_view message) const {

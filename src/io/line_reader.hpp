@@ -27,6 +27,9 @@ class LineReader {
   /// Makes `next` give once more the line that it has just given.
   void put_back();
 
+  /// For a binary file: the next `count` bytes, or fewer at its end, valid until the next call.
+  std::string_view next_bytes(std::size_t count);
+
   /// Some of the bytes that `next` has not yet given: enough, at the start, to tell the format.
   [[nodiscard]] std::string_view ahead() const { return std::string_view(buffer_).substr(begin_); }
   [[nodiscard]] bool compressed() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -37,6 +38,9 @@ struct Systems {
   [[nodiscard]] std::size_t size() const { return first.size() - 1; }
   [[nodiscard]] std::size_t bodies_in(std::size_t system) const {
     return first[system + 1] - first[system];
+  }
+  [[nodiscard]] std::size_t system_of(std::size_t body) const {
+    return std::ranges::upper_bound(first, body) - first.begin() - 1;
   }
 };
 

@@ -7,6 +7,9 @@
 
 namespace warpstep::run {
 
+/// In SI, from CODATA 2018.
+inline constexpr double newtons_constant = 6.67430e-11;
+
 /// Familiar quantities, in the units of a run.
 struct Scales {
   double solar_mass;

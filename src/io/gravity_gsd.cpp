@@ -1,0 +1,148 @@
+#include "io/gravity_gsd.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "io/gsd_reader.hpp"
+#include "io/text.hpp"
+
+namespace warpstep::io {
+namespace {
+
+using gsd::chunk_of;
+
+// A frame has its own of each: none is taken from the first frame.
+constexpr std::string_view id_chunk = "warpstep/id";
+constexpr std::string_view radius_chunk = "warpstep/radius";
+constexpr std::string_view time_chunk = "warpstep/time";
+constexpr std::string_view size_chunk = "warpstep/system/size";
+constexpr std::string_view label_chunk = "warpstep/system/label";
+
+/// The schema wants a box with every particle inside, so this is an open cube about the origin.
+Box enclosing_box(const std::vector<Vec3d>& positions) {
+  double reach = 0;
+  for (const Vec3d& r : positions) {
+    reach = std::fmax(reach, std::max({std::abs(r.x), std::abs(r.y), std::abs(r.z)}));
+  }
+  using Limits = std::numeric_limits<float>;
+  const double side = reach > 0 ? std::clamp<double>(2.5 * reach, Limits::min(), Limits::max()) : 1;
+  return {.lx = side, .ly = side, .lz = side, .periodic = {false, false, false}};
+}
+
+/// Our chunks of the last frame.
+class Extras {
+ public:
+  explicit Extras(const gsd::ContainerReader& file) : file_(file), frame_(file.frames() - 1) {}
+
+  template <class T>
+  [[nodiscard]] std::vector<T> any(std::string_view name) const {
+    const gsd::Entry* entry = file_.find(frame_, name);
+    return entry == nullptr ? std::vector<T>{} : file_.read<T>(*entry);
+  }
+
+  /// None, or `count`.
+  template <class T>
+  [[nodiscard]] std::vector<T> each(std::string_view name, std::size_t count) const {
+    std::vector<T> values = any<T>(name);
+    require(values.empty() || values.size() == count, name);
+    return values;
+  }
+
+  void require(bool sound, std::string_view name) const {
+    if (sound) return;
+    file_.fail(
+        fmt::format("frame {}: {} does not fit the particles. The file is damaged.", frame_, name));
+  }
+
+ private:
+  const gsd::ContainerReader& file_;
+  std::uint64_t frame_;
+};
+
+void read_systems(const Extras& extras, BodyFile& file) {
+  const auto sizes = extras.any<std::uint32_t>(size_chunk);
+  if (sizes.empty()) return;
+  Systems& systems = file.systems;
+  file.names_systems = true;
+  systems.first = {0};
+  for (const std::uint32_t size : sizes) systems.first.push_back(systems.first.back() + size);
+  extras.require(systems.first.back() == systems.bodies.size() && std::ranges::min(sizes) > 0,
+                 size_chunk);
+  const auto letters = extras.any<char>(label_chunk);
+  const auto labels = split({letters.data(), letters.size()}, "\n");
+  extras.require(labels.size() == sizes.size(), label_chunk);
+  systems.labels.assign(labels.begin(), labels.end());
+}
+
+}  // namespace
+
+void GravityWriter::append(const Bodies& bodies, std::span<const std::int64_t> ids, double time,
+                           std::int64_t step, std::span<const gsd::Chunk> extra) {
+  append_frame(bodies, ids, {&time, 1}, step, {extra.begin(), extra.end()});
+}
+
+void GravityWriter::append(const Systems& systems, std::int64_t step,
+                           std::span<const gsd::Chunk> extra) {
+  std::vector<std::uint32_t> sizes;
+  std::string labels;
+  for (std::size_t system = 0; system < systems.size(); ++system) {
+    sizes.push_back(static_cast<std::uint32_t>(systems.bodies_in(system)));
+    labels += systems.labels[system] + '\n';
+  }
+  std::vector<gsd::Chunk> chunks(extra.begin(), extra.end());
+  chunks.push_back(chunk_of<std::uint32_t>(size_chunk, sizes));
+  chunks.push_back(chunk_of<std::uint8_t>(label_chunk, labels));
+  append_frame(systems.bodies, systems.ids, systems.times, step, std::move(chunks));
+}
+
+void GravityWriter::append_frame(const Bodies& bodies, std::span<const std::int64_t> ids,
+                                 std::span<const double> times, std::int64_t step,
+                                 std::vector<gsd::Chunk> chunks) {
+  chunks.push_back(chunk_of<std::int64_t>(id_chunk, ids));
+  chunks.push_back(chunk_of<double>(radius_chunk, bodies.radii));
+  chunks.push_back(chunk_of<double>(time_chunk, times));
+  std::erase_if(chunks, [](const gsd::Chunk& chunk) { return chunk.bytes.empty(); });
+
+  std::vector<std::uint32_t> types(bodies.size());
+  std::ranges::transform(bodies.masses, types.begin(), [](double mass) { return mass == 0; });
+  file_.append({.step = step,
+                .box = enclosing_box(bodies.positions),
+                .type_names = {"massive", "tracer"},
+                .types = std::move(types),
+                .positions = bodies.positions,
+                .images = {},
+                .velocities = bodies.velocities,
+                .masses = bodies.masses},
+               chunks);
+}
+
+void read_gravity_frame(const gsd::ContainerReader& container, BodyFile& file) {
+  if (container.frames() == 0) container.fail("the GSD file has no frames.");
+  adopt_frame(read_gsd_frame(container, container.frames() - 1, ZeroMass::allowed), file);
+  const Extras extras(container);
+  read_systems(extras, file);
+
+  Systems& systems = file.systems;
+  Bodies& bodies = systems.bodies;
+  systems.ids = extras.each<std::int64_t>(id_chunk, bodies.size());
+  file.gives_ids = !systems.ids.empty();
+  bodies.radii = extras.each<double>(radius_chunk, bodies.size());
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  extras.require(
+      std::ranges::all_of(bodies.radii, [&](double r) { return is_finite(r) && r >= 0; }),
+      radius_chunk);
+  systems.times = extras.each<double>(time_chunk, std::max<std::size_t>(systems.size(), 1));
+  extras.require(std::ranges::all_of(systems.times, is_finite), time_chunk);
+  if (!systems.times.empty()) file.time = systems.times[0];
+  systems.times.resize(systems.size());
+}
+
+std::int64_t count_systems(const gsd::ContainerReader& container) {
+  return std::ssize(Extras(container).any<std::uint32_t>(size_chunk));
+}
+
+}  // namespace warpstep::io

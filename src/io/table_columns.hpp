@@ -1,0 +1,53 @@
+// What the columns of a table of bodies mean.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/orbit.hpp"
+
+namespace warpstep::io {
+
+enum class Role : std::uint8_t {
+  unknown,
+  skipped,  ///< At the user's wish, so without a word.
+  system,
+  id,
+  host,
+  time,
+  mass,
+  radius,
+  x,
+  y,
+  z,
+  vx,
+  vy,
+  vz,
+  element,
+};
+
+struct Column {
+  std::string name;  ///< As written, without its unit.
+  std::string unit{};
+  Role role = Role::unknown;
+  Element element = Element::a;  ///< If that is its role.
+
+  [[nodiscard]] bool used() const { return role > Role::skipped; }
+  [[nodiscard]] bool numeric() const { return role >= Role::host; }
+  /// Warpstep's own name for it.
+  [[nodiscard]] std::string_view meaning() const;
+};
+
+/// From a header's cell, such as "Mass_[Msun]", "v_x (km/s)" or "inc_deg".
+[[nodiscard]] Column column_named(std::string_view cell);
+
+[[nodiscard]] bool has(std::span<const Column> columns, Role role);
+
+/// Makes the columns those of either states or elements, with each quantity once. Throws
+/// InputError, beginning with `where`, if one is missing or ambiguous.
+void settle_columns(std::vector<Column>& columns, std::string_view where);
+
+}  // namespace warpstep::io

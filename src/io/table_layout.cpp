@@ -1,0 +1,268 @@
+#include "io/table_layout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "io/table_text.hpp"
+#include "io/text.hpp"
+#include "io/unit_names.hpp"
+#include "warpstep/error.hpp"
+
+namespace warpstep::io {
+namespace {
+
+/// A line above the rows, read as if it were the header.
+struct Heading {
+  std::vector<Column> columns;
+  char separator = ' ';
+  std::int64_t line = 0;
+  bool comment = false;
+
+  [[nodiscard]] std::ptrdiff_t known() const {
+    return std::ranges::count_if(columns, &Column::used);
+  }
+  /// A sentence in a comment may well mention x, y and z.
+  [[nodiscard]] bool is_header() const {
+    return known() >= 3 && (2 * known() > std::ssize(columns) || (!comment && known() >= 4));
+  }
+};
+
+Heading heading_with(std::string_view text, char separator) {
+  Heading heading{.columns = {}, .separator = separator};
+  for (const std::string_view cell : split_cells(text, separator)) {
+    const bool is_unit = separator == ' ' && (cell.starts_with('[') || cell.starts_with('('));
+    if (is_unit && !heading.columns.empty()) {
+      heading.columns.back().unit = column_named(cell).unit;
+    } else {
+      heading.columns.push_back(column_named(cell));
+    }
+  }
+  return heading;
+}
+
+Heading read_heading(std::string_view text, std::int64_t line) {
+  const bool comment = is_comment(text);
+  if (comment) {
+    text.remove_prefix(std::min(text.find_first_not_of("# \t"), text.size()));
+    // As in "# columns: mass x y z".
+    if (const std::size_t colon = text.find(": "); colon < text.find_first_of(" ,;\t")) {
+      text.remove_prefix(colon + 2);
+    }
+  }
+  Heading best;
+  const auto merit = [](const Heading& one) {
+    return std::pair(one.known(), one.columns.size() > 1);
+  };
+  for (const char separator : separators) {
+    Heading heading = heading_with(text, separator);
+    if (merit(heading) > merit(best)) best = std::move(heading);
+  }
+  best.line = line;
+  best.comment = comment;
+  return best;
+}
+
+/// A line split in the way that finds the most numbers.
+struct Row {
+  char separator = ' ';
+  std::ptrdiff_t cells = 0;
+  std::ptrdiff_t numbers = 0;
+
+  explicit Row(std::string_view text) {
+    for (const char candidate : {' ', '\t', ';', '|', ','}) {
+      const Cells found = split_cells(text, candidate);
+      const auto count = std::ranges::count_if(found, looks_numeric);
+      if (2 * count - std::ssize(found) <= 2 * numbers - cells && numbers > 0) continue;
+      if (count == 0 && cells > 0) continue;
+      separator = candidate;
+      cells = std::ssize(found);
+      numbers = count;
+    }
+  }
+};
+
+bool has_no_cells(std::string_view text) {
+  return text.find_first_not_of(" \t,;|\"-=+") == std::string_view::npos;
+}
+
+/// Takes in a line of units under the header, if this is one.
+bool adopt_units(std::string_view text, Heading& header) {
+  Cells cells = split_cells(text, header.separator);
+  for (std::string_view& cell : cells) {
+    if (cell.starts_with('[') || cell.starts_with('(')) cell = cell.substr(1, cell.size() - 2);
+  }
+  const auto units = std::ranges::count_if(cells, [](auto cell) { return !!find_unit(cell); });
+  if (units < 2 || std::ranges::any_of(cells, looks_numeric)) return false;
+  if (cells.size() > header.columns.size()) return false;
+  for (std::size_t k = 0; k < cells.size(); ++k) header.columns[k].unit = cells[k];
+  return true;
+}
+
+/// All that stands above the first row.
+struct Preamble {
+  std::optional<Heading> header;
+  Heading last_text;
+  /// Lines that may be short rows, unless a header follows them.
+  std::vector<std::pair<std::int64_t, std::string>> numeric_lines;
+  std::optional<std::string> first_row;
+};
+
+Preamble read_preamble(LineReader& source, std::size_t named) {
+  constexpr std::size_t most_numeric_lines = 16;
+  const std::ptrdiff_t numbers_in_a_row = named == 0 ? 6 : 4;
+  Preamble above;
+  while (const auto line = source.next_filled()) {
+    if (has_no_cells(*line)) continue;
+    Heading heading = read_heading(*line, source.number());
+    const Row row(*line);
+    if (heading.is_header() && (heading.comment || row.numbers < heading.known())) {
+      const bool outdone = above.header && heading.comment &&
+                           (!above.header->comment || above.header->known() > heading.known());
+      if (!outdone) above.header = std::move(heading);
+      above.numeric_lines.clear();
+    } else if (heading.comment) {
+      if (heading.known() >= above.last_text.known()) above.last_text = std::move(heading);
+    } else if (above.header && adopt_units(*line, *above.header)) {
+      continue;
+    } else if (above.header || row.numbers >= numbers_in_a_row ||
+               above.numeric_lines.size() == most_numeric_lines) {
+      above.first_row = *line;
+      source.put_back();
+      break;
+    } else if (2 * row.numbers >= row.cells && (row.numbers > 1 || row.cells == 1)) {
+      above.numeric_lines.emplace_back(source.number(), *line);
+    } else {
+      above.last_text = std::move(heading);
+    }
+  }
+  return above;
+}
+
+/// The only numbers that may stand above a table with no header are ph4's: a snapshot's number,
+/// its count of rows, and its time.
+void read_numeric_lines(const Preamble& above, const LineReader& source, Layout& layout) {
+  const auto& lines = above.numeric_lines;
+  if (lines.empty()) return;
+  const auto word = [&](std::size_t k) {
+    const auto words = split(lines[k].second, " \t,;");
+    return words.size() == 1 ? words[0] : "";
+  };
+  if (lines.size() >= 3 && parse_integer(word(0))) {
+    layout.rows = parse_integer(word(1));
+    layout.time = parse_real(word(2));
+  }
+  const std::size_t understood = layout.rows >= 0 && layout.time ? 3 : 0;
+  if (understood == lines.size()) return;
+  throw InputError(fmt::format(
+      "{}:{}: the row {} is too short for a body, which has a mass, a position and a velocity. "
+      "Complete it, or put a # before it.",
+      source.name(), lines[understood].first, excerpt(lines[understood].second)));
+}
+
+std::vector<Column> columns_from(std::span<const std::string> names, std::string_view where) {
+  std::vector<Column> columns;
+  for (const std::string& name : names) {
+    columns.push_back(name == "-" ? Column{.name = name, .role = Role::skipped}
+                                  : column_named(name));
+    if (columns.back().role != Role::unknown) continue;
+    throw InputError(fmt::format(
+        R"({}: {} is not a known column. Use system, id, time, mass, radius, x, y, z, vx, vy, vz or an orbital element, or "-" to skip one.)",
+        where, excerpt(name)));
+  }
+  return columns;
+}
+
+/// Columns that are named beside a header may fill its gaps, and not contradict it.
+void reconcile(std::vector<Column>& columns, const Heading& header, const LineReader& source) {
+  for (std::size_t k = 0; k < std::min(columns.size(), header.columns.size()); ++k) {
+    const Column& written = header.columns[k];
+    if (columns[k].unit.empty()) columns[k].unit = written.unit;
+    if (!written.used() || !columns[k].used() || written.meaning() == columns[k].meaning())
+      continue;
+    throw InputError(fmt::format(
+        "{}:{}: the header calls column {} {}, and `columns` calls it {}. Leave out `columns`, "
+        "which is for a table with no header, or correct one of them.",
+        source.name(), header.line, k + 1, excerpt(written.name), excerpt(columns[k].name)));
+  }
+}
+
+/// Blanks cannot enclose an empty cell, so there a nameless column is none.
+std::vector<Column> columns_under(std::vector<Column> columns, char separator) {
+  if (separator == ' ') std::erase_if(columns, [](const Column& one) { return one.name.empty(); });
+  return columns;
+}
+
+/// Rows need not be separated as their header is: NumPy, for one, writes any header it is given.
+char choose_separator(std::string_view row, const std::vector<Column>& named, char likely) {
+  const auto fits = [&](char separator) {
+    const std::vector<Column> columns = columns_under(named, separator);
+    const Cells cells = split_cells(row, separator);
+    bool has_number = false;
+    for (std::size_t k = 0; k < std::min(cells.size(), columns.size()); ++k) {
+      if (!columns[k].numeric() || cells[k].empty()) continue;
+      if (!looks_numeric(cells[k])) return false;
+      has_number = true;
+    }
+    // Tabs may only be there to align the cells.
+    const bool aligned = separator == '\t' && std::ranges::count(cells, "") > 0 &&
+                         split_cells(row, ' ').size() == columns_under(named, ' ').size();
+    return has_number && !aligned;
+  };
+  if (fits(likely)) return likely;
+  const auto found = std::ranges::find_if(separators, fits);
+  return found == separators.end() ? likely : *found;
+}
+
+std::vector<Column> infer_columns(std::ptrdiff_t count, std::string_view where) {
+  if (count != 7 && count != 8) {
+    throw InputError(fmt::format(
+        "{}: the table has no header and its first row has {} columns, which cannot be told apart. "
+        "{}",
+        where, count, name_the_columns));
+  }
+  const std::vector<std::string> names = {"id", "mass", "x", "y", "z", "vx", "vy", "vz"};
+  return columns_from(std::span(names).last(count), where);
+}
+
+}  // namespace
+
+Layout read_layout(LineReader& source, std::span<const std::string> names) {
+  Preamble above = read_preamble(source, names.size());
+  Layout layout;
+  read_numeric_lines(above, source, layout);
+  if (!above.header && !above.first_row && !layout.rows && names.empty()) {
+    throw InputError(fmt::format(
+        "{}: the file {}. A table of bodies begins with a header such as mass,x,y,z,vx,vy,vz.",
+        source.name(), source.number() == 0 ? "is empty" : "has no header and no rows of numbers"));
+  }
+  const Row row(above.first_row.value_or(""));
+  // One word for each column is a header, even if few of the words are known.
+  if (const Heading& text = above.last_text; !above.header && row.cells > 0 &&
+                                             std::ssize(text.columns) == row.cells &&
+                                             (text.known() >= 2 || text.separator != ' ')) {
+    above.header = text;
+  }
+
+  std::string where;
+  if (!names.empty()) {
+    where = source.name() + ": in `columns`";
+    layout.columns = columns_from(names, where);
+    if (above.header) reconcile(layout.columns, *above.header, source);
+  } else if (above.header) {
+    where = fmt::format("{}:{}", source.name(), above.header->line);
+    layout.columns = above.header->columns;
+  } else {
+    where = fmt::format("{}:{}", source.name(), source.number() + 1);
+    layout.columns = infer_columns(above.first_row ? row.cells : 8, where);
+    layout.inferred = true;
+  }
+  settle_columns(layout.columns, where);
+  layout.separator = choose_separator(above.first_row.value_or(""), layout.columns,
+                                      above.header ? above.header->separator : row.separator);
+  layout.columns = columns_under(std::move(layout.columns), layout.separator);
+  return layout;
+}
+
+}  // namespace warpstep::io

@@ -1,0 +1,121 @@
+#include "io/table_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/text.hpp"
+#include "warpstep/error.hpp"
+
+namespace warpstep::io {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+/// Where the quote that `text` begins with is closed; 0 if it is not. Two quotes stand for one.
+std::size_t closing_quote(std::string_view text) {
+  std::size_t at = text.find('"', 1);
+  while (at != npos && text.substr(at).starts_with("\"\"")) at = text.find('"', at + 2);
+  return at == npos ? 0 : at;
+}
+
+std::optional<double> parse_with_comma(std::string_view cell) {
+  std::string respelled(cell);
+  std::ranges::replace(respelled, ',', '.');
+  return parse_real(respelled);
+}
+
+/// As in 1,234 and -12,500, but not 0,125.
+bool may_group_thousands(std::string_view cell) {
+  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
+  const std::size_t comma = cell.find(',');
+  return comma >= 1 && comma <= 3 && cell.size() == comma + 4 && cell[0] != '0' &&
+         cell.find_first_not_of("0123456789,") == npos;
+}
+
+}  // namespace
+
+void split_cells(std::string_view line, char separator, Cells& cells) {
+  cells.clear();
+  const auto is_padding = [&](char letter) {
+    return letter == ' ' || (letter == '\t' && separator != '\t');
+  };
+  if (line.find('#') != npos && line.find('"') == npos) {
+    line = line.substr(
+        0, separator == ' ' ? std::min(line.find(" #"), line.find("\t#")) : line.find(" # "));
+  }
+  while (true) {
+    while (!line.empty() && is_padding(line.front())) line.remove_prefix(1);
+    if (line.empty()) break;
+    const std::size_t quote = line.front() == '"' ? closing_quote(line) : 0;
+    const std::size_t end =
+        separator == ' ' ? std::find_if(line.begin() + quote, line.end(), is_blank) - line.begin()
+                         : std::min(line.find(separator, quote), line.size());
+    const std::string_view cell = trimmed(line.substr(0, end));
+    const bool quoted = quote > 0 && cell.size() == quote + 1;
+    cells.push_back(quoted ? trimmed(cell.substr(1, quote - 1)) : cell);
+    line.remove_prefix(std::min(end + 1, line.size()));
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+}
+
+Cells split_cells(std::string_view line, char separator) {
+  Cells cells;
+  split_cells(line, separator, cells);
+  return cells;
+}
+
+bool is_comment(std::string_view line) { return trimmed(line).starts_with('#'); }
+
+bool looks_numeric(std::string_view cell) {
+  if (parse_with_comma(cell)) return true;
+  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
+  const std::string word = lower_case(cell);
+  return word == "nan" || word == "inf" || word == "infinity";
+}
+
+std::string text_of(std::string_view cell) {
+  // The apostrophe that keeps a spreadsheet from seeing a formula.
+  if (cell.starts_with('\'') && cell.find_first_of("=+-@") == 1) cell.remove_prefix(1);
+  std::string text(cell);
+  for (std::size_t at = 0; (at = text.find("\"\"", at)) != npos; ++at) text.erase(at, 1);
+  return text;
+}
+
+std::optional<double> NumberReader::read(std::string_view cell) {
+  std::optional<double> value = parse_real(cell);
+  if (value) {
+    if (point_line_ == 0 && cell.find('.') != npos) point_line_ = source_.number();
+  } else if (value = parse_with_comma(cell); value) {
+    if (comma_line_ == 0) {
+      comma_line_ = source_.number();
+      first_comma_ = cell;
+    }
+    comma_is_decimal_ = comma_is_decimal_ || !may_group_thousands(cell);
+  }
+  if (point_line_ != 0 && comma_line_ != 0) {
+    throw InputError(fmt::format(
+        "{}:{}: {} has a comma, and line {} has a decimal point. Write every number with the same "
+        "decimal mark, and no thousands separator.",
+        source_.name(), comma_line_, excerpt(first_comma_), point_line_));
+  }
+  return value;
+}
+
+void NumberReader::finish() const {
+  if (comma_line_ == 0 || comma_is_decimal_) return;
+  throw InputError(fmt::format(
+      "{}:{}: the comma in {} may be a decimal mark or a thousands separator. Write numbers with a "
+      "decimal point.",
+      source_.name(), comma_line_, excerpt(first_comma_)));
+}
+
+}  // namespace warpstep::io

@@ -1,0 +1,60 @@
+#include "run/gravity/final_csv.hpp"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <array>
+
+#include "io/text.hpp"
+#include "run/csv.hpp"
+#include "run/gravity/rows.hpp"
+
+namespace warpstep::run {
+namespace {
+
+std::string header(const Bodies& bodies) {
+  return fmt::format("id,mass,x,y,z,vx,vy,vz{}\n", bodies.radii.empty() ? "" : ",radius");
+}
+
+void append_body(const Bodies& bodies, std::size_t body, std::int64_t id, std::string& text) {
+  const Vec3d r = bodies.positions[body];
+  const Vec3d v = bodies.velocities[body];
+  std::array<char, 256> row;  // No number takes more than 24.
+  char* end = fmt::format_to(row.data(), FMT_COMPILE("{}"), id);
+  const auto add = [&](double value) { end = fmt::format_to(end, FMT_COMPILE(",{}"), value); };
+  for (const double value : {bodies.masses[body], r.x, r.y, r.z, v.x, v.y, v.z}) add(value);
+  if (!bodies.radii.empty()) add(bodies.radii[body]);
+  *end++ = '\n';
+  text.append(row.data(), end);
+}
+
+}  // namespace
+
+void write_final_csv(const std::filesystem::path& path, const Bodies& bodies,
+                     std::span<const std::int64_t> ids, int threads) {
+  TextFile file(path);
+  file.write(header(bodies));
+  write_rows(file, bodies.size(), threads, [&](std::size_t body, std::string& text) {
+    append_body(bodies, body, ids[body], text);
+  });
+}
+
+void write_final_csv(const std::filesystem::path& path, const io::Systems& systems,
+                     const std::vector<bool>& gone, int threads) {
+  TextFile file(path);
+  file.write("system," + header(systems.bodies));
+  write_rows(file, systems.bodies.size(), threads, [&](std::size_t row, std::string& text) {
+    const std::size_t body = systems.body_in_row.empty() ? row : systems.body_in_row[row];
+    if (!gone.empty() && gone[body]) return;
+    text += csv_label(systems.labels[systems.system_of(body)]);
+    text += ',';
+    append_body(systems.bodies, body, systems.ids[body], text);
+  });
+}
+
+std::string csv_label(std::string_view label) {
+  // A spreadsheet takes -1 for the number that it is, so it needs no guard.
+  return label.starts_with('-') && io::parse_real(label) ? std::string(label) : csv_text(label);
+}
+
+}  // namespace warpstep::run
