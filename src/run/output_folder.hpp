@@ -28,9 +28,14 @@ inline constexpr std::string_view tracers = "tracers.csv";
 inline constexpr std::string_view systems = "systems.csv";
 inline constexpr std::string_view transits = "transits.csv";
 inline constexpr std::string_view rv = "rv.csv";
+inline constexpr std::string_view elements = "elements.csv";
+inline constexpr std::string_view extremes = "extremes.csv";
+inline constexpr std::string_view snapshots = "snapshots.csv";
+inline constexpr std::string_view final_swarm = "final.txt";
 inline constexpr std::array of_any_run = {settings,   summary, log,       tuning,    frames,
                                           frames_xyz, final,   final_xyz, checkpoint};
-inline constexpr std::array of_gravity = {final_csv, events, tracers, systems, transits, rv};
+inline constexpr std::array of_gravity = {final_csv, events,   tracers,  systems,   transits,
+                                          rv,        elements, extremes, snapshots, final_swarm};
 }  // namespace files
 
 /// `[output] folder`, and the rules that keep earlier results safe.
