@@ -59,6 +59,7 @@ class CommandLine {
     add(app_, "devices", "List the GPUs and the CPU, or say why no GPU can be used",
         [this] { devices_command(console_); });
     add_plan();
+    add_inspect();
     add_bench();
   }
 
@@ -128,6 +129,17 @@ class CommandLine {
         ->needs(grid);
   }
 
+  void add_inspect() {
+    CLI::App& inspect = add(app_, "inspect", "Say what a particle file holds",
+                            [this] { inspect_command(inspect_, console_); });
+    inspect.add_option("FILE", inspect_.file, "GSD, XYZ, a table or a Swarm-NG snapshot")
+        ->required();
+    inspect.add_option("--columns", inspect_.columns, "Of a table with no header, like mass,x,y,z")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+
   void add_bench() {
     CLI::App& bench = *app_.add_subcommand("bench", "Time the standard cases");
     add_output_flags(bench);
@@ -141,6 +153,20 @@ class CommandLine {
         ->check(at_least(0.001))
         ->capture_default_str();
     add_run_options(melt, melt_.options);
+
+    CLI::App& cluster = add(bench, "cluster", "Time Plummer spheres, with and without tracers",
+                            [this] { bench_cluster_command(cluster_, console_); });
+    cluster
+        .add_option("--stars,--particles", cluster_.stars, "Sizes; by default the standard cases")
+        ->check(at_least(2))
+        ->delimiter(',')
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    cluster.add_option("--tracers", cluster_.tracers, "Tracers beside the stars")
+        ->check(at_least(0));
+    cluster.add_option("--span", cluster_.span, "N-body time units to time; by default 1 to 1/128")
+        ->check(at_least(1e-9));
+    cluster.add_option("--precision", cluster_.precision, "mixed (the default) or double");
+    add_run_options(cluster, cluster_.options);
 
     CLI::App& search = add(bench, "search", "Replay a measured space through the tuner's search",
                            [this] { bench_search_command(search_, console_); });
@@ -156,7 +182,7 @@ class CommandLine {
 
   /// The parser would only call a wrong command an unexpected argument.
   void check_command(const std::vector<std::string>& words) const {
-    const run::Words unavailable = {"inspect", "convert", "analyze", "cluster", "ensemble"};
+    const run::Words unavailable = {"convert", "analyze", "ensemble"};
     const CLI::App* command = &app_;
     for (const std::string& word : words) {
       run::Words names;
@@ -188,7 +214,9 @@ class CommandLine {
   RunArguments run_;
   std::string example_;
   PlanArguments plan_;
+  InspectArguments inspect_;
   BenchMeltArguments melt_;
+  BenchClusterArguments cluster_;
   BenchSearchArguments search_;
 };
 

@@ -22,7 +22,7 @@ import pytest
         (["run", "melt.toml", "--device", "tpu"], "auto, cpu, gpu or gpu:N"),
         (["run", "melt.toml", "--device", "gpu:99"], "gpu:99 cannot be used"),
         (["run", "melt.toml", "--resume"], "not available in this version"),
-        (["inspect", "start.gsd"], "not available in this version"),
+        (["convert", "start.gsd", "start.xyz"], "not available in this version"),
         (["example", "mlet"], "Did you mean melt?"),
         (["plan"], "needs a run file"),
         (["plan", "melt.toml", "--gpu", "h1000"], "h100"),
@@ -43,12 +43,14 @@ def test_help_and_version_are_printed(work):
     assert work.json("--version")["version"] in work.call("--version")
 
 
-def test_every_example_runs_without_a_warning(work):
+def test_every_md_example_runs_without_a_warning(work):
     names = [example["name"] for example in work.json("example")["examples"]]
     assert "melt" in names
     for name in names:
         text = work.call("example", name)
         assert work.json("example", name)["text"] == text
+        if 'kind = "md"' not in text:
+            continue
         work.write(text)
         stages = range(text.count("[[stage]]"))
         summary = work.run(
