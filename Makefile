@@ -12,7 +12,7 @@ warpstep := build/bin/warpstep
 
 build:
 	@$(with) build -- scripts/configure.sh program $(CMAKE_FLAGS)
-	@$(with) build -- cmake --build build --parallel $(JOBS) --target warpstep
+	@$(with) build -- cmake --build build --parallel $(JOBS) --target warpstep sapporo
 
 demo: build
 	@mkdir -p build/demo

@@ -17,6 +17,7 @@ dependencies:
   - gtest
   - gmock
   - rapidcheck
+  - pkg-config
   - python
   - pytest
   - numpy

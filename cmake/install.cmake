@@ -14,3 +14,9 @@ write_basic_package_version_file(warpstep-config-version.cmake COMPATIBILITY Sam
 install(FILES ${PROJECT_BINARY_DIR}/warpstep-config.cmake
               ${PROJECT_BINARY_DIR}/warpstep-config-version.cmake
         DESTINATION ${package_folder} COMPONENT tune)
+
+# `--component sapporo` gives the GRAPE-6 library, in the folders where AMUSE looks for it.
+install(TARGETS sapporo LIBRARY DESTINATION lib COMPONENT sapporo)
+install(FILES src/grape6/g6lib.h DESTINATION include COMPONENT sapporo)
+install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/sapporo_light.pc
+        DESTINATION lib/pkgconfig COMPONENT sapporo)
