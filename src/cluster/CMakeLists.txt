@@ -1,4 +1,5 @@
-warpstep_layer(cluster frame.cpp)
+warpstep_layer(cluster
+  conversion.cpp force_sum.cpp frame.cpp host_steps.cpp leg.cpp simulation.cpp state.cpp)
 target_link_libraries(warpstep_cluster
   PUBLIC warpstep::core warpstep::tune
   PRIVATE warpstep::cpu warpstep::gpu)

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "cluster/body.hpp"
+#include "cluster/force.hpp"
 #include "core/device.hpp"
 
 namespace warpstep::cluster {
@@ -24,16 +25,9 @@ struct alignas(16) Source {
 struct Target {
   Vec3d position, velocity;
   std::int32_t label;
-  /// Its neighbour is the source whose surface it came nearest to in this much time before now,
-  /// along a straight line. With no radii and no time, that is the nearest source.
+  // For `Watch::swept`.
   double look_back = 0;
   double radius = 0;
-};
-
-struct Force {
-  Vec3d acceleration, jerk;
-  double potential;
-  std::int32_t neighbor;  ///< A slot, or `nobody`.
 };
 
 /// The force on any points from sources that stay on a device, by the same code that the block
@@ -47,7 +41,7 @@ class ForceSum {
   /// Starts a sum over the first `slots` slots, with each source predicted to `time`. Slots that
   /// were never stored are empty. A sum that was not finished is dropped.
   virtual void begin(std::size_t slots, double time, double softening_squared,
-                     std::span<const Target> targets) = 0;
+                     std::span<const Target> targets, Watch watch = Watch::nearest) = 0;
   /// Waits for the last sum. The forces, one for each target, last until the next `begin`.
   virtual std::span<const Force> finish() = 0;
 

@@ -17,6 +17,24 @@ WARPSTEP_INLINE Real select(bool condition, Real if_true, Real if_false) {
   return condition ? if_true : if_false;
 }
 
+/// Which of the two they give for a NaN differs between devices.
+template <class Real>
+WARPSTEP_INLINE Real min(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  return std::fmin(a, b);
+#else
+  return a < b ? a : b;
+#endif
+}
+template <class Real>
+WARPSTEP_INLINE Real max(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  return std::fmax(a, b);
+#else
+  return a > b ? a : b;
+#endif
+}
+
 WARPSTEP_INLINE double reciprocal(double value) { return 1 / value; }
 WARPSTEP_INLINE double reciprocal_sqrt(double value) { return 1 / std::sqrt(value); }
 

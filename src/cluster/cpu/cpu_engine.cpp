@@ -1,0 +1,175 @@
+#include <omp.h>
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+#include <vector>
+
+#include "cluster/cpu/source_table.hpp"
+#include "cluster/engine.hpp"
+#include "cpu/team.hpp"
+
+namespace warpstep::cluster::cpu {
+namespace {
+
+template <class Real>
+class CpuEngine final : public Engine {
+ public:
+  CpuEngine(const Outset& outset, const CpuDevice& device)
+      : scheme_(outset.scheme),
+        tariff_(outset.tariff),
+        clock_(outset.clock),
+        bodies_(outset.state.bodies),
+        levels_(outset.state.levels),
+        by_level_(scheme_.max_level + 1),
+        table_(device.target) {
+    table_.resize(scheme_.stars);
+    for (std::uint32_t place = 0; place < bodies_.size(); ++place) {
+      const Body& body = bodies_[place];
+      if (levels_[place] != removed) by_level_[levels_[place]].push_back(place);
+      if (place >= scheme_.stars) continue;
+      table_.store(place, {body.orbit, 0, body.mass, body.radius, label_of(place), place});
+    }
+  }
+
+  void advance(std::int64_t work, std::int64_t limit, const tune::Plan& plan) override {
+    const auto threads = static_cast<int>(std::get<std::int64_t>(plan.at("threads")));
+    const std::int64_t shared_pairs = std::get<std::int64_t>(plan.at("shared_pairs"));
+    const std::int64_t work_before = clock_.work;
+    const double start = omp_get_wtime();
+
+    // Makes small blocks alone, and returns whether it has gathered one that is worth sharing.
+    const auto work_alone = [&] {
+      while (clock_.has_block_by(limit) && clock_.work - work_before < work) {
+        gather_block();
+        const std::int64_t pairs = tariff_.work(std::ssize(block_)) << tariff_.shift;
+        if (threads > 1 && pairs >= shared_pairs) return true;
+        Solo solo;
+        step_block(solo);
+        file_block();
+      }
+      return false;
+    };
+    if (bool sharing = work_alone()) {
+      Team team;
+#pragma omp parallel num_threads(threads)
+      while (sharing) {
+        step_block(team);
+        team.once([&] {
+          file_block();
+          sharing = work_alone();
+        });
+      }
+    }
+    costs_.push_back({.seconds = omp_get_wtime() - start, .work = clock_.work - work_before});
+  }
+
+  std::optional<tune::Cost> collect(bool /*wait*/) override {
+    if (costs_.empty()) return std::nullopt;
+    const tune::Cost cost = costs_.front();
+    costs_.pop_front();
+    return cost;
+  }
+
+  [[nodiscard]] const Clock& clock() const override { return clock_; }
+
+  void read(std::vector<Body>& bodies, std::vector<Level>& levels) override {
+    bodies = bodies_;
+    levels = levels_;
+  }
+
+  std::vector<Incident> take_incidents() override { return std::exchange(incidents_, {}); }
+
+  [[nodiscard]] std::size_t memory() const override {
+    return table_.bytes() + block_.capacity() * sizeof(Move) +
+           bodies_.size() * (sizeof(Body) + sizeof(Level) + sizeof(std::uint32_t));
+  }
+
+ private:
+  /// A body's step. It is kept apart until the block is done, since others may look at the body.
+  struct Move {
+    explicit Move(std::uint32_t moving) : place(moving) {}
+
+    Body body;
+    Incident incident;
+    std::uint32_t place;
+    Level level;
+  };
+
+  static std::int32_t label_of(std::uint32_t place) { return static_cast<std::int32_t>(place); }
+
+  /// Since the last time at which all steps ended, so that it is exact as a double.
+  [[nodiscard]] double table_time() const {
+    return scheme_.elapsed(scheme_.max_level, clock_.next);
+  }
+
+  void gather_block() {
+    block_.clear();
+    for (Level level = lowest_; level <= scheme_.top_level(clock_.next); ++level) {
+      for (const std::uint32_t place : by_level_[level]) block_.emplace_back(place);
+      by_level_[level].clear();
+    }
+  }
+
+  template <class Crew>
+  void step_block(Crew& crew) {
+    const std::int64_t now = clock_.next;
+    const auto probe_of = [&](std::size_t number) {
+      const std::uint32_t place = block_[number].place;
+      const double step = scheme_.step(levels_[place]);
+      const Orbit orbit = predicted(bodies_[place].orbit, step);
+      return make_probe<Real>(orbit.position, orbit.velocity, label_of(place), step,
+                              bodies_[place].radius);
+    };
+    const auto neighbor_at = [&](std::int32_t star) {
+      return as_neighbor(bodies_[star], scheme_.elapsed(levels_[star], now),
+                         scheme_.step(levels_[star]));
+    };
+    const auto take = [&](std::size_t number, const Force& force) {
+      Move& move = block_[number];
+      move.body = bodies_[move.place];
+      move.level = levels_[move.place];
+      move.incident =
+          finish_step<true>(move.body, move.level, move.place, force, now, scheme_, neighbor_at);
+    };
+    table_.sum(crew, {block_.size(), table_time(), scheme_.softening_squared, scheme_.watch},
+               probe_of, take);
+  }
+
+  void file_block() {
+    lowest_ = scheme_.top_level(clock_.next);
+    const double time = lowest_ == scheme_.max_level ? 0 : table_time();
+    for (const Move& move : block_) {
+      bodies_[move.place] = move.body;
+      levels_[move.place] = move.level;
+      if (move.place < scheme_.stars) table_.move(move.place, move.body.orbit, time);
+      if (move.level != removed) by_level_[move.level].push_back(move.place);
+      lowest_ = std::min(lowest_, move.level);
+      if (move.incident.is_logged()) incidents_.push_back(move.incident);
+      clock_.halted = clock_.halted || move.incident.halts();
+    }
+    clock_.pass_block(std::ssize(block_), lowest_, tariff_);
+  }
+
+  Scheme scheme_;
+  Tariff tariff_;
+  Clock clock_;
+  std::vector<Body> bodies_;
+  std::vector<Level> levels_;
+  std::vector<std::vector<std::uint32_t>> by_level_;
+  Level lowest_ = 0;  ///< No level below it holds a body.
+  SourceTable<Real> table_;
+  std::vector<Move> block_;
+  std::vector<Incident> incidents_;
+  std::deque<tune::Cost> costs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(const Outset& outset, const CpuDevice& device) {
+  if (outset.precision == Precision::mixed)
+    return std::make_unique<CpuEngine<float>>(outset, device);
+  return std::make_unique<CpuEngine<double>>(outset, device);
+}
+
+}  // namespace warpstep::cluster::cpu

@@ -1,0 +1,57 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cluster/engine.hpp"
+
+namespace warpstep::cluster {
+
+// Measured on an H100, which sums about 2^19 pairs a microsecond: a block's barriers and trips to
+// memory take 8 µs, and predicting a star as long as twenty pairs.
+Tariff cuda::tariff(const Workload& workload) {
+  return {.for_block = (8 << 19) + 20 * workload.stars + 4 * workload.tracers,
+          .for_target = workload.stars + 200,
+          .shift = 19};
+}
+
+tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu) {
+  tune::Proposal proposal;
+  const auto offer = [&](tune::Knob knob, tune::Value guess, std::string reason) {
+    proposal.guess[knob.name] = std::move(guess);
+    proposal.reasons[knob.name] = std::move(reason);
+    proposal.space.add(std::move(knob));
+  };
+  const auto numbers = [](std::initializer_list<std::int64_t> values) {
+    return std::vector<tune::Value>(values.begin(), values.end());
+  };
+  const std::int64_t bodies = workload.stars + workload.tracers;
+  const bool large = bodies > 4096;
+
+  offer({"block_size", numbers({128, 256, 512})}, std::int64_t{large ? 512 : 128},
+        large ? "warps of one thread block read the same sources, and share them in its cache"
+              : fmt::format("most blocks of {} bodies need only a few warps", bodies));
+
+  // A trial may see only small blocks, so it is offered nothing that would ruin the large ones.
+  tune::Knob multiprocessors{"multiprocessors", {}};
+  const std::int64_t all = gpu.multiprocessors;
+  for (const std::int64_t count : {1, 8, 32, 64}) {
+    if (count < all && bodies <= 256 * count) multiprocessors.values.emplace_back(count);
+  }
+  multiprocessors.values.emplace_back(all);
+  const std::int64_t used = bodies <= 128 ? 1 : all;
+  offer(multiprocessors, used,
+        used == 1 ? "one thread block holds all the work, and needs no grid barrier"
+                  : "a block step is dealt out over the whole card, whatever its size");
+
+  offer({"waves", numbers({2, 8, 16})}, std::int64_t{16},
+        "each target's sources are split until every warp has about so many shares, which bounds "
+        "the wait for the last one");
+  offer({"group_from", numbers({1, 2, 4, 8})}, std::int64_t{2},
+        "with so many targets for each warp, a warp takes several at once and reads each source "
+        "once for them all");
+  offer({"launch", {"persistent", "graph"}}, "persistent",
+        "three grid barriers cost less than four launches");
+  return proposal;
+}
+
+}  // namespace warpstep::cluster

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "cluster/force_sum.hpp"
+#include "cluster/state.hpp"
+#include "cluster/step.hpp"
+
+/// The steps that lie outside the blocks: the very first, and the partial one to a time of output.
+/// The host makes them, with forces in double precision from any device.
+namespace warpstep::cluster {
+
+/// Gives every body its force and its first step. A body whose force is not finite is removed if it
+/// is a tracer, and has stalled if it is a star; the incident names its neighbour.
+std::vector<Incident> start_steps(State& state, const Scheme& scheme, ForceSum& sum);
+
+struct Instant {
+  std::vector<Body> bodies;
+  std::vector<Incident> incidents;  ///< Of the partial steps.
+};
+
+/// A copy of every body at `time` after tick 0, which lies before the next block.
+Instant step_to(double time, const State& state, const Scheme& scheme, ForceSum& sum);
+
+/// The potential of the other stars at each star.
+std::vector<double> star_potentials(const std::vector<Body>& bodies, const Scheme& scheme,
+                                    ForceSum& sum);
+
+}  // namespace warpstep::cluster

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cluster/engine.hpp"
+#include "cluster/model.hpp"
+#include "cluster/snapshot.hpp"
+
+namespace warpstep::cluster {
+
+/// Block steps from an instant at which all bodies are together, until the end of the stage or a
+/// collision. It speaks the user's units.
+class Leg {
+ public:
+  /// The system and the sum must outlive it. Throws InputError if a star's force is not finite.
+  Leg(Snapshot start, const System& system, const Stage& stage, const Device& device,
+      ForceSum& sum);
+
+  /// The last tick that is not after a time.
+  [[nodiscard]] std::int64_t tick_of(double time) const;
+  [[nodiscard]] double time() const;
+  [[nodiscard]] Engine& engine() const { return *engine_; }
+  [[nodiscard]] const Workload& workload() const { return workload_; }
+  [[nodiscard]] std::int64_t expected_work(double duration) const;
+
+  void book_merger(double energy) { start_.merger_energy += energy; }
+
+  // These need all batches collected.
+  const State& state();
+  /// Of whole steps, since the last call. A collision may come twice, once from each star.
+  std::vector<Event> take_events();
+  /// Throws RunError if a star has stalled.
+  void check_steps();
+
+  struct Look {
+    Snapshot snapshot;
+    std::vector<Event> events;  ///< Of the partial steps, which the snapshot does not heed.
+  };
+  Look look_at(double time);
+  /// At the time of the last block.
+  Look look();
+
+ private:
+  Look look_after(double elapsed, double time);
+  void add_energies(const std::vector<Body>& bodies, Snapshot& snapshot) const;
+  void fetch();
+  [[nodiscard]] std::vector<Event> to_events(std::vector<Incident> incidents) const;
+  [[nodiscard]] std::string name_of(std::size_t place) const;
+
+  Snapshot start_;  ///< With the tracers that have gone since.
+  const System& system_;
+  Stage stage_;
+  ForceSum& sum_;
+  State state_;
+  std::vector<Field> fields_;
+  Scheme scheme_;
+  Workload workload_;
+  Tariff tariff_;
+  std::vector<Incident> incidents_;
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace warpstep::cluster
