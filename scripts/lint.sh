@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 mapfile -t sources < <(find include src tests bench examples -regextype posix-extended \
-  -regex '.*\.(hpp|cpp|cu|cuh|inc)' -not -path '*/build/*')
+  -regex '.*\.(h|c|hpp|cpp|cu|cuh|inc)' -not -path '*/build/*')
 
 if [[ ${1-} == --fix ]]; then
   clang-format -i "${sources[@]}"
@@ -23,11 +23,11 @@ check() {
 check clang-format --dry-run --Werror "${sources[@]}"
 check ruff check
 check ruff format --check
-check mypy bench
+check mypy bench scripts
 check shellcheck scripts/*.sh .ci/run
 # Headers, the shared physics among them, are checked through the host files that include them.
-# The compiler's warnings are the build's business.
-check run-clang-tidy -quiet -p build -j "${JOBS:-0}" -extra-arg=-w '\.cpp$'
+check scripts/tidy.py build --jobs "${JOBS:-$(nproc)}"
+check clang-tidy --quiet tests/grape6/caller.c -- -Isrc/grape6
 
 if ((${#failed[@]})); then
   echo "lint failed: ${failed[*]}" >&2
