@@ -206,7 +206,8 @@ char choose_separator(std::string_view row, const std::vector<Column>& named, ch
       has_number = true;
     }
     // Tabs may only be there to align the cells.
-    const bool aligned = separator == '\t' && std::ranges::count(cells, "") > 0 &&
+    const bool aligned = separator == '\t' &&
+                         (cells.size() != columns.size() || std::ranges::count(cells, "") > 0) &&
                          split_cells(row, ' ').size() == columns_under(named, ' ').size();
     return has_number && !aligned;
   };

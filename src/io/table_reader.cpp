@@ -38,7 +38,7 @@ class TableReader {
     file_.time = layout_.time.value_or(0);
     while (const auto line = source_.next()) {
       if (is_comment(*line)) continue;
-      split_cells(*line, layout_.separator, cells_);
+      split_row(*line);
       if (!cells_.empty()) read_row(*line);
     }
     numbers_.finish();
@@ -127,6 +127,14 @@ class TableReader {
     fail(fmt::format("a system's first row is its star, and this one has {} = {}",
                      columns_[column].meaning(), cell(column)),
          "Put the star first, with its elements empty or 0.");
+  }
+
+  void split_row(std::string_view line) {
+    split_cells(line, layout_.separator, cells_);
+    if (layout_.separator != '\t' || cells_.size() == columns_.size()) return;
+    // A row typed by hand may have a space for a tab, or two tabs for one.
+    if (std::ranges::count(line, '\t') + 1 == std::ssize(columns_)) return;
+    if (Cells words = split_cells(line, ' '); words.size() == columns_.size()) cells_.swap(words);
   }
 
   /// Finds the row's system, or begins one.

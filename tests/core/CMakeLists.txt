@@ -1,1 +1,1 @@
-warpstep_test(core SOURCES core_test.cpp LIBRARIES warpstep::core)
+warpstep_test(core SOURCES core_test.cpp orbit_test.cpp LIBRARIES warpstep::core)
