@@ -1,0 +1,170 @@
+#include "run/ensemble/model.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "ensemble/workload.hpp"
+#include "io/swarm.hpp"
+#include "run/gravity/start.hpp"
+#include "run/host.hpp"
+#include "run/keys.hpp"
+
+namespace warpstep::run {
+namespace {
+
+// Beside the engine's memory: labels, ids, and the copies that final files are written from.
+constexpr double bytes_for_a_system = 64;
+constexpr double bytes_for_a_body = 200;
+
+void check_memory(double systems, double bodies, const std::vector<EnsembleStage>& stages,
+                  const Field& cause) {
+  double needed = 0;
+  for (const EnsembleStage& stage : stages) {
+    needed = std::max(needed, ensemble::memory_needed(systems, bodies, stage.physics));
+  }
+  needed += systems * bytes_for_a_system + bodies * bytes_for_a_body;
+  if (const double memory = usable_memory(); needed > memory) {
+    cause.refuse(fmt::format(
+        "gives {:.6g} systems, which need about {:.3g} GB of memory, and this process may use "
+        "{:.3g} GB. Use at most about {:.2g} systems in one run.",
+        systems, needed / 1e9, memory / 1e9, systems * memory / needed));
+  }
+  check_size(bodies, 0, cause);
+}
+
+/// Fills in the model's source, systems and generator.
+Units read_systems(const Settings& settings, const Field& root, int threads, EnsembleModel& model,
+                   Observer& observer) {
+  const Field table = *root.find("system");
+  const bool has_bodies = root.find("body").has_value();
+  std::optional<EnsembleStart> file;
+  if (table.find("file")) {
+    file = read_ensemble_start(table, settings.file.parent_path(), observer);
+  } else if (!has_bodies) {
+    table.refuse("has no file. Name one, or describe a system in [[body]] tables.");
+  }
+
+  if (!has_bodies && !table.find("copies")) {
+    model.source = file.value().file.string();
+    model.systems = std::move(file->systems);
+    check_memory(static_cast<double>(model.systems.size()),
+                 static_cast<double>(model.systems.bodies.size()), model.stages,
+                 *table.find("file"));
+    return file->units;
+  }
+  const Units units = file ? file->units : require_units(table);
+  const Generator& generator = model.generator.emplace(root, file ? &*file : nullptr);
+  const double systems = generator.systems();
+  check_memory(systems, systems * static_cast<double>(generator.bodies_each()), model.stages,
+               table);
+  const double time = file ? file->systems.times.front() : table.get("time", 0.0).real();
+  model.source = settings.file.string();
+  model.systems = generator.generate(units.gravity, time, threads);
+  return units;
+}
+
+/// Zero for no relativity.
+double read_light_speed(const Field& table, const Units& units, Observer& observer) {
+  if (!table.get("relativity", false).flag()) {
+    if (const std::optional<Field> field = table.find("light_speed")) {
+      observer.warn(field->message("has no effect without relativity = true."));
+    }
+    return 0;
+  }
+  if (units.scales) return table.get("light_speed", units.scales->speed_of_light).positive();
+  return table.require("light_speed", "Relativity needs it, in your units; or name the units.")
+      .positive();
+}
+
+ensemble::Ensemble take_start(io::Systems& systems) {
+  ensemble::Ensemble start;
+  start.bodies = std::exchange(systems.bodies, {});
+  start.starts = systems.first;
+  start.times = systems.times;
+  for (const io::SwarmState state : systems.swarm.states) {
+    const bool runs = state == io::SwarmState::active || state == io::SwarmState::inactive;
+    start.statuses.push_back(runs ? ensemble::Status::inactive : ensemble::Status::disabled);
+  }
+  return start;
+}
+
+/// By default as the start gives them.
+std::optional<ElementStyle> read_element_style(const Field& output, const Field& system) {
+  const auto inherit = [&](std::string_view key, const char* fallback) {
+    const std::optional<Field> given = system.find(key);
+    return output.get(key, given ? given->node().value : std::string(fallback));
+  };
+  if (const bool* wanted = inherit("elements", "heliocentric").node().as<bool>();
+      wanted != nullptr && !*wanted) {
+    return std::nullopt;
+  }
+  std::ignore = inherit("angles", "deg");
+  return ElementStyle{.convention = read_convention(output), .angle_unit = read_angle_unit(output)};
+}
+
+bool read_swarm_text(const Field& output, const io::Systems& systems, double gravity,
+                     Observer& observer) {
+  const Field field = output.get("swarm", false);
+  if (!field.flag()) return false;
+  if (!io::fits_swarm(systems)) {
+    field.refuse("needs systems that all have the same number of bodies, as Swarm-NG's files do.");
+  }
+  if (gravity != 1) observer.warn(field.message("writes a format that is read with G = 1."));
+  return true;
+}
+
+void check_stages(const EnsembleModel& model, Observer& observer) {
+  const bool are_points =
+      std::ranges::all_of(model.start.bodies.radii, [](double radius) { return radius == 0; });
+  for (const EnsembleStage& stage : model.stages) {
+    validate(model.start, stage.physics);
+    if (const auto& rule = stage.physics.stops.collision;
+        rule && rule->threshold == 0 && are_points) {
+      observer.warn(
+          fmt::format("{}: no body has a radius, so none can collide. Give radii, or "
+                      "stop.collision a distance.",
+                      model.source));
+    }
+  }
+}
+
+}  // namespace
+
+std::string EnsembleModel::explain(const ensemble::BadSystem& error) const {
+  return fmt::format("{}: system {}: {}", source, systems.labels[error.system], error.what());
+}
+
+EnsembleModel read_ensemble_model(Settings& settings, int threads, Observer& observer) {
+  const Field root(settings.tree);
+  root.allow({"kind", "precision", "system", "body", "stage", "stop", "output", "plan"},
+             {"vars", "scan", "external"});
+  if (root.find("precision") && read_precision(root) == Precision::mixed) {
+    observer.warn(root.find("precision")->message("has no effect: ensembles are always double."));
+  }
+  const Field system = root.require(
+      "system", "Add a [system]; `warpstep example megno-map` prints a whole run file.");
+  system.allow(with_start_keys({"copies", "seed", "relativity", "light_speed"}));
+
+  EnsembleModel model;
+  model.stages = read_ensemble_stages(root, observer);
+  const Units units = read_systems(settings, root, threads, model, observer);
+  const Field output = *root.find("output");
+  model.elements = read_element_style(output, system);
+  model.swarm_text = read_swarm_text(output, model.systems, units.gravity, observer);
+  model.has_radii = !model.systems.bodies.radii.empty();
+  model.start = take_start(model.systems);
+  model.start.gravity = units.gravity;
+  model.start.light_speed = read_light_speed(system, units, observer);
+  try {
+    validate(model.start);
+    check_stages(model, observer);
+  } catch (const ensemble::BadSystem& error) {
+    throw InputError(model.explain(error));
+  }
+  return model;
+}
+
+}  // namespace warpstep::run
