@@ -21,6 +21,7 @@ constexpr std::string_view radius_chunk = "warpstep/radius";
 constexpr std::string_view time_chunk = "warpstep/time";
 constexpr std::string_view size_chunk = "warpstep/system/size";
 constexpr std::string_view label_chunk = "warpstep/system/label";
+constexpr std::string_view state_chunk = "warpstep/system/state";
 
 /// The schema wants a box with every particle inside, so this is an open cube about the origin.
 Box enclosing_box(const std::vector<Vec3d>& positions) {
@@ -76,6 +77,10 @@ void read_systems(const Extras& extras, BodyFile& file) {
   const auto labels = split({letters.data(), letters.size()}, "\n");
   extras.require(labels.size() == sizes.size(), label_chunk);
   systems.labels.assign(labels.begin(), labels.end());
+  for (const std::int32_t state : extras.each<std::int32_t>(state_chunk, sizes.size())) {
+    extras.require(is_swarm_state(state), state_chunk);
+    systems.swarm.states.push_back(static_cast<SwarmState>(state));
+  }
 }
 
 }  // namespace
@@ -96,6 +101,7 @@ void GravityWriter::append(const Systems& systems, std::int64_t step,
   std::vector<gsd::Chunk> chunks(extra.begin(), extra.end());
   chunks.push_back(chunk_of<std::uint32_t>(size_chunk, sizes));
   chunks.push_back(chunk_of<std::uint8_t>(label_chunk, labels));
+  chunks.push_back(chunk_of<std::int32_t>(state_chunk, systems.swarm.states));
   append_frame(systems.bodies, systems.ids, systems.times, step, std::move(chunks));
 }
 

@@ -21,12 +21,12 @@ LineReader::LineReader(const std::filesystem::path& path)
 }
 
 std::optional<std::string_view> LineReader::next() {
-  const auto is_line_end = [](char letter) { return letter == '\n' || letter == '\r'; };
   std::size_t length = 0;
   // One byte past the line's end must be in view, to tell CRLF from CR.
   do {
     const std::string_view text = ahead();
-    length = std::find_if(text.begin() + length, text.end(), is_line_end) - text.begin();
+    const std::string_view to_feed = text.substr(0, text.find('\n', length));
+    length = std::min(to_feed.size(), to_feed.find('\r', length));
     if (length > max_line_length) {
       ++number_;
       fail("the line is longer than the limit of 1 MiB. Is this a text file?");

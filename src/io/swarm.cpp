@@ -53,7 +53,7 @@ class Numbers {
 
   SwarmState state() {
     const std::int32_t state = integer("state");
-    if (state < -1 || state > 2) fail(fmt::format("the state is {}. Use -1, 0, 1 or 2.", state));
+    if (!is_swarm_state(state)) fail(fmt::format("the state is {}. Use -1, 0, 1 or 2.", state));
     return static_cast<SwarmState>(state);
   }
 

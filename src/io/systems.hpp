@@ -13,7 +13,9 @@ namespace warpstep::io {
 /// Swarm-NG's numbers for the life cycle of a system.
 enum class SwarmState : std::int32_t { disabled = -1, active = 0, inactive = 1, examine = 2 };
 
-/// What only Swarm-NG's files hold. All of it is empty for other files.
+constexpr bool is_swarm_state(std::int32_t number) { return number >= -1 && number <= 2; }
+
+/// What Swarm-NG's files hold besides the bodies. Of other files, only our GSD has the states.
 struct SwarmExtras {
   std::vector<SwarmState> states;  ///< For each system.
   /// Equally many for each system, and for each body. A body's first is its radius.

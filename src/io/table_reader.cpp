@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <unordered_map>
 #include <utility>
@@ -22,6 +23,27 @@ void scatter(std::vector<T>& values, const std::vector<std::size_t>& places) {
   for (std::size_t k = 0; k < values.size(); ++k) moved[places[k]] = values[k];
   values = std::move(moved);
 }
+
+/// Where each label stands in a list that grows. Labels that count upwards, as most files' do, are
+/// known to be new without being hashed.
+class LabelIndex {
+ public:
+  explicit LabelIndex(std::vector<std::string>& labels) : labels_(labels) {}
+
+  std::size_t find_or_add(std::string label) {
+    const auto rank = [](std::string_view text) { return std::pair(text.size(), text); };
+    if (!places_.empty() || (!labels_.empty() && rank(label) <= rank(labels_.back()))) {
+      for (std::size_t k = places_.size(); k < labels_.size(); ++k) places_.emplace(labels_[k], k);
+      if (const auto found = places_.find(label); found != places_.end()) return found->second;
+    }
+    labels_.push_back(std::move(label));
+    return labels_.size() - 1;
+  }
+
+ private:
+  std::vector<std::string>& labels_;
+  std::unordered_map<std::string, std::size_t> places_;
+};
 
 class TableReader {
  public:
@@ -74,9 +96,8 @@ class TableReader {
 
   double real(std::size_t column) {
     if (const auto value = numbers_.read(cell(column))) return *value;
-    if (column >= cells_.size()) fail_on_length();
     const std::string_view name = columns_[column].meaning();
-    if (cells_[column].empty()) fail(fmt::format("{} is empty", name), "Give a number.");
+    if (cell(column).empty()) fail(fmt::format("{} is empty", name), "Give a number.");
     fail(fmt::format("{} is {}, which is not a finite number", name, excerpt(cells_[column])),
          "Write one like 2, 0.5 or 1e-3.");
   }
@@ -146,10 +167,8 @@ class TableReader {
     }
     if (label != last_label_) {
       last_label_ = label;
-      const auto [entry, is_new] = system_named_.try_emplace(text_of(label), sizes_.size());
-      system_ = entry->second;
-      if (is_new) {
-        systems_.labels.push_back(entry->first);
+      system_ = index_.find_or_add(text_of(label));
+      if (system_ == sizes_.size()) {
         systems_.times.push_back(file_.time);
         sizes_.push_back(0);
       }
@@ -238,9 +257,14 @@ class TableReader {
     const bool counts = firsts.size() > 3 && firsts[0] <= 1 &&
                         std::ranges::adjacent_find(
                             firsts, [](double a, double b) { return b != a + 1; }) == firsts.end();
-    const bool positive =
-        lasts.size() > 1 && std::ranges::all_of(lasts, [](Vec3d v) { return v.z > 0; });
-    if (!counts && !positive) return;
+    const auto all_equal = [](const auto& values, auto part) {
+      return std::ranges::adjacent_find(values, std::not_equal_to{}, part) == values.end();
+    };
+    // A few bodies may all move upwards by chance.
+    const bool mass_last = std::ranges::all_of(lasts, [](Vec3d v) { return v.z > 0; }) &&
+                           !all_equal(firsts, std::identity{}) &&
+                           (lasts.size() > 10 || all_equal(lasts, &Vec3d::z) || firsts[0] == 0);
+    if (!counts && !mass_last) return;
     throw InputError(fmt::format(
         "{}:{}: the table has no header, and its 7 columns cannot be told apart: {}. {}",
         file_.name, file_.lines[0],
@@ -295,7 +319,7 @@ class TableReader {
   Cells cells_;
   std::string last_label_;
   std::size_t system_ = 0;
-  std::unordered_map<std::string, std::size_t> system_named_;
+  LabelIndex index_{systems_.labels};
   std::vector<std::size_t> sizes_;
   std::vector<std::size_t> system_in_row_;
 };

@@ -27,15 +27,20 @@ std::size_t closing_quote(std::string_view text) {
   return at == npos ? 0 : at;
 }
 
-std::optional<double> parse_with_comma(std::string_view cell) {
+/// With a decimal comma, or the minus sign of a printed page.
+std::optional<double> parse_typeset(std::string_view cell) {
+  constexpr std::string_view minus = "\u2212";
   std::string respelled(cell);
   std::ranges::replace(respelled, ',', '.');
+  for (std::size_t at = 0; (at = respelled.find(minus, at)) != npos;) {
+    respelled.replace(at, minus.size(), 1, '-');
+  }
   return parse_real(respelled);
 }
 
 /// As in 1,234 and -12,500, but not 0,125.
 bool may_group_thousands(std::string_view cell) {
-  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
+  cell.remove_prefix(std::min(cell.find_first_of("0123456789,"), cell.size()));
   const std::size_t comma = cell.find(',');
   return comma >= 1 && comma <= 3 && cell.size() == comma + 4 && cell[0] != '0' &&
          cell.find_first_not_of("0123456789,") == npos;
@@ -73,10 +78,16 @@ Cells split_cells(std::string_view line, char separator) {
   return cells;
 }
 
-bool is_comment(std::string_view line) { return trimmed(line).starts_with('#'); }
+bool is_comment(std::string_view line) {
+  // A row that begins with a spreadsheet's error must not vanish.
+  constexpr std::array errors = {"#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!"};
+  line = trimmed(line);
+  return line.starts_with('#') &&
+         std::ranges::none_of(errors, [&](const char* error) { return line.starts_with(error); });
+}
 
 bool looks_numeric(std::string_view cell) {
-  if (parse_with_comma(cell)) return true;
+  if (parse_typeset(cell)) return true;
   if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
   const std::string word = lower_case(cell);
   return word == "nan" || word == "inf" || word == "infinity";
@@ -92,9 +103,11 @@ std::string text_of(std::string_view cell) {
 
 std::optional<double> NumberReader::read(std::string_view cell) {
   std::optional<double> value = parse_real(cell);
-  if (value) {
-    if (point_line_ == 0 && cell.find('.') != npos) point_line_ = source_.number();
-  } else if (value = parse_with_comma(cell); value) {
+  const bool plain = value.has_value();
+  if (!plain) value = parse_typeset(cell);
+  if (!value) return std::nullopt;
+  if (point_line_ == 0 && cell.find('.') != npos) point_line_ = source_.number();
+  if (!plain && cell.find(',') != npos) {
     if (comma_line_ == 0) {
       comma_line_ = source_.number();
       first_comma_ = cell;

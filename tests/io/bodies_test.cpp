@@ -37,7 +37,7 @@ bool same(const Bodies& a, const Bodies& b) {
 
 bool same(const Systems& a, const Systems& b) {
   return same(a.bodies, b.bodies) && a.first == b.first && a.labels == b.labels &&
-         a.times == b.times && a.ids == b.ids;
+         a.times == b.times && a.ids == b.ids && a.swarm.states == b.swarm.states;
 }
 
 const Bodies two_bodies = {.masses = {1.5, 0},
@@ -63,7 +63,7 @@ TEST(Table, IsTheSameHoweverItWasSaved) {
            ",mass_msun,x_pc,y_pc,z_pc,vx_kms,vy_kms,vz_kms\n0,1.5,1,2,3,4,5,-6\n"
            "1,0,-1000,0,0.25,0,1,0\n",
            "# the positions x y z are in parsecs here\n1.5 1 2 3 4 5 -6\n0 -1000 0 0.25 0 1 0\n",
-           "Two stars\n-1,1.5,1,2,3,4,5,-6\n-1,0,-1000,0,0.25,0,1,0\n",
+           "Two stars\n-1,1.5,1,2,3,4,5,\u22126\n-1,0,-1000,0,0.25,0,1,0\n",
            "0\n2\n0.0\n0 1.5 1 2 3 4 5 -6\n1 0 -1000 0 0.25 0 1 0\n",
        }) {
     SCOPED_TRACE(text);
@@ -110,6 +110,7 @@ TEST(Table, BadInputIsRefusedWithItsLineAndCause) {
            {header + "c,0,1,0,0,0,0,0,0\nb,0,1,1,0,0,0,0,0",
             ":4: system \"b\": the id 0 is a duplicate of that of line 2"},
            {"m,x,y,z,note\n1,0,0,0.12", ":2: the row is too short"},
+           {"m,x,y,z\n#DIV/0!,0,0,0", ":2: mass is \"#DIV/0!\""},
            {"m,x,y,z,radius\n1,0,0,0,-2", "radius -2 is negative"},
            {"m,x,y,z,time\n1,0,0,0,0\n1,0,0,0,1", ":3: time is 1"},
            {"m,x,y,z,Mass\n", R"(:1: the columns "m" and "Mass" cannot be told apart)"},
@@ -226,8 +227,8 @@ TEST(Swarm, TextAndBinaryAgreeAndEveryTruncationIsRefused) {
                                     -6.0, 1.5, 0.0, -1000.0, 0.0, 0.25, 0.0, 1.0, 0.0, 0.0, 0.0);
   for (const std::string& bytes : {text, binary}) {
     const Systems systems = read_text(bytes).systems;
-    EXPECT_TRUE(same(systems, {two_bodies, {0, 2}, {"7"}, {2.5}, {0, 1}, {}, {}}));
-    EXPECT_EQ(systems.swarm.states, std::vector{SwarmState::disabled});
+    EXPECT_TRUE(same(
+        systems, {two_bodies, {0, 2}, {"7"}, {2.5}, {0, 1}, {}, {{SwarmState::disabled}, {}, {}}}));
     for (std::size_t size = 16; size < bytes.size(); ++size) {
       EXPECT_THROW(read_text(bytes.substr(0, size)), InputError) << size;
     }
@@ -259,6 +260,7 @@ Systems random_systems(std::uint64_t seed) {
     systems.first.push_back(systems.ids.size());
     systems.labels.push_back(std::to_string(3 * system));
     systems.times.push_back(real());
+    systems.swarm.states.push_back(static_cast<SwarmState>(system));
   }
   return systems;
 }
