@@ -21,12 +21,12 @@ struct Tariff {
 
 /// Where the block steps stand. Times are in ticks.
 struct Clock {
-  std::int64_t now = 0;
-  std::int64_t next = 0;
-  std::int64_t block_steps = 0;
-  std::int64_t particle_steps = 0;
-  std::int64_t work = 0;
-  bool halted = false;  ///< Two stars have touched, or one has stalled.
+  std::int64_t now;
+  std::int64_t next;
+  std::int64_t block_steps;
+  std::int64_t particle_steps;
+  std::int64_t work;
+  bool halted;  ///< Two stars have touched, or one has stalled.
 
   [[nodiscard]] WARPSTEP_INLINE bool has_block_by(std::int64_t limit) const {
     return !halted && next <= limit;

@@ -54,8 +54,9 @@ Leg::Leg(Snapshot start, const System& system, const Stage& stage, const Device&
 
   Level lowest = scheme_.max_level;
   for (const Level level : state_.levels) lowest = std::min(lowest, level);
-  const Outset outset{
-      state_, scheme_, {.next = std::int64_t{1} << lowest}, tariff_, workload_.precision};
+  Clock clock{};
+  clock.next = std::int64_t{1} << lowest;
+  const Outset outset{state_, scheme_, clock, tariff_, workload_.precision};
   const auto* processor = std::get_if<CpuDevice>(&device);
   engine_ = processor != nullptr ? cpu::make_engine(outset, *processor)
                                  : cuda::make_engine(outset, std::get<GpuDevice>(device));

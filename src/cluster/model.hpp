@@ -12,8 +12,8 @@
 namespace warpstep::cluster {
 
 struct System {
-  Bodies bodies;
-  std::vector<std::int64_t> ids;  ///< What messages call each row; if empty, its number.
+  Bodies bodies{};
+  std::vector<std::int64_t> ids{};  ///< What messages call each row; if empty, its number.
   double time = 0;
   double gravitational_constant = 1;
   double softening = 0;    ///< Plummer's length.

@@ -33,16 +33,21 @@ struct alignas(16) Probe {
   std::int32_t label;
 };
 
+/// A position rounded to `Real`, by Veltkamp's split. A cast there and back would do, but GCC 12's
+/// vectoriser removes it.
+template <class Real>
+WARPSTEP_INLINE Vec3d coarse_part(Vec3d position) {
+  if constexpr (!splits_positions<Real>) return position;
+  const Vec3d scaled = (0x1p29 + 1) * position;
+  return scaled - (scaled - position);
+}
+
 template <class Real>
 WARPSTEP_INLINE Probe<Real> make_probe(Vec3d position, Vec3d velocity, std::int32_t label,
                                        double look_back, double radius) {
-  const Vec3<Real> rounded = vec_cast<Real>(position);
-  return {rounded,
-          static_cast<Real>(look_back),
-          vec_cast<Real>(velocity),
-          static_cast<Real>(radius),
-          vec_cast<float>(position - vec_cast<double>(rounded)),
-          label};
+  const Vec3d coarse = coarse_part<Real>(position);
+  return {vec_cast<Real>(coarse),    static_cast<Real>(look_back),       vec_cast<Real>(velocity),
+          static_cast<Real>(radius), vec_cast<float>(position - coarse), label};
 }
 
 /// Acceleration, jerk, minus the potential, and under `Watch::swept` the moment.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <new>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "gpu/runtime.hpp"
@@ -32,6 +33,16 @@ class Buffer {
     zero(stream);
   }
 
+  /// Like `reserve`, but keeps the contents.
+  void grow(Stream& stream, std::size_t size) {
+    if (size <= size_) return;
+    Buffer larger(stream, size);
+    check(cudaMemcpyAsync(larger.data(), data(), bytes(), cudaMemcpyDeviceToDevice, stream.get()),
+          "moving data");
+    stream.wait();
+    *this = std::move(larger);
+  }
+
   void zero(Stream& stream) {
     check(cudaMemsetAsync(data(), 0, bytes(), stream.get()), "clearing memory");
   }
@@ -55,6 +66,7 @@ class Buffer {
   }
 
   [[nodiscard]] T* data() const { return data_.get(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t bytes() const { return size_ * sizeof(T); }
 
  private:
@@ -77,6 +89,26 @@ class Mailbox {
 
  private:
   Owned<T*, cudaFreeHost> value_;
+};
+
+/// An array in host memory that kernels read and write directly.
+template <class T>
+class Pinned {
+ public:
+  /// Never shrinks. Growing discards the contents, so no kernel may be using them.
+  void reserve(std::size_t size) {
+    if (size <= size_) return;
+    void* memory = nullptr;
+    check(cudaHostAlloc(&memory, size * sizeof(T), cudaHostAllocMapped), "pinning host memory");
+    data_.reset(static_cast<T*>(memory));
+    size_ = size;
+  }
+
+  [[nodiscard]] T* data() const { return data_.get(); }
+
+ private:
+  Owned<T*, cudaFreeHost> data_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace warpstep::gpu

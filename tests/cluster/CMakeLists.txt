@@ -1,0 +1,3 @@
+warpstep_test(cluster
+  SOURCES force_test.cpp orbit_test.cpp
+  LIBRARIES warpstep::cluster warpstep::cpu warpstep::gpu GTest::gmock)

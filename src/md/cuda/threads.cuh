@@ -1,36 +1,19 @@
 #pragma once
 
-#include <cooperative_groups.h>
-
 #include <cstdint>
 
+#include "gpu/threads.cuh"
 #include "md/cuda/views.hpp"
 
 /// How threads are dealt out over particles.
 namespace warpstep::md::cuda {
 
-inline constexpr unsigned whole_warp = 0xFFFFFFFF;
-
-__device__ inline std::uint32_t warp_lane() { return threadIdx.x % warp_size; }
-__device__ inline std::uint32_t warp_in_block() { return threadIdx.x / warp_size; }
-__device__ inline std::uint32_t warps_in_block() { return blockDim.x / warp_size; }
-__device__ inline bool leads_block() { return threadIdx.x == 0; }
-__device__ inline bool leads_grid() { return threadIdx.x == 0 && blockIdx.x == 0; }
-
-__device__ inline void grid_barrier() { cooperative_groups::this_grid().sync(); }
+using namespace gpu::threads;
 
 /// The grid's second axis picks the system; every launch has one today.
 template <class Real>
 __device__ System<Real>& system_of(const Job<Real>& job) {
   return job.systems[blockIdx.y];
-}
-
-template <class Visit>
-__device__ void for_each_index(std::uint32_t count, Visit visit) {
-  for (std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x; index < count;
-       index += gridDim.x * blockDim.x) {
-    visit(index);
-  }
 }
 
 /// A thread's place among the lanes that share a particle.
@@ -57,15 +40,6 @@ __device__ void for_each_seat(std::uint32_t particles, std::uint32_t lane_bits, 
     visit(Seat{tile, min(particle, particles - 1), warp_lane() & ((1U << lane_bits) - 1),
                particle < particles});
   }
-}
-
-/// Every one of a group of 2^lane_bits lanes gets the group's sum.
-template <class Number>
-__device__ Number lane_sum(Number value, std::uint32_t lane_bits = 5) {
-  for (std::uint32_t distance = 1U << lane_bits >> 1; distance > 0; distance >>= 1) {
-    value += __shfl_xor_sync(whole_warp, value, distance);
-  }
-  return value;
 }
 
 /// The sum over this lane and those before it in its group.

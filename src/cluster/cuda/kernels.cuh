@@ -1,0 +1,146 @@
+#pragma once
+
+#include <cstdint>
+
+#include "cluster/cuda/block_step.cuh"
+#include "cluster/cuda/kernels.hpp"
+
+/// Block steps are `run_blocks` alone, or a graph of `gather`, `sum`, `finish` and `turn`. A
+/// `ForceSum` is `receive`, `predict`, the same `sum`, and `deliver`.
+namespace warpstep::cluster::cuda {
+
+__device__ inline bool goes_on(const Clock& clock, Order order, std::int64_t work_before) {
+  return clock.has_block_by(order.limit) && clock.work - work_before < order.work;
+}
+
+__device__ inline void barrier() {
+  if (gridDim.x == 1) {
+    __syncthreads();
+  } else {
+    grid_barrier();
+  }
+}
+
+/// Each thread block keeps its own clock, and all keep the same time.
+template <class Real, Watch watch>
+__global__ void __launch_bounds__(max_block_size, 1)
+    run_blocks(const __grid_constant__ Job<Real> job, const __grid_constant__ Order order,
+               Clock* receipt) {
+  // In registers these would be spilled, and a barrier makes every spill a trip to the L2 cache.
+  __shared__ Clock clock;
+  __shared__ std::int64_t work_before;
+  if (leads_block()) {
+    clock = job.control->clock;
+    work_before = clock.work;
+  }
+  __syncthreads();
+  // Two boards take turns, since a late thread block may still be reading the last one.
+  for (int side = 0; goes_on(clock, order, work_before); side = 1 - side) {
+    Board& board = job.control->boards[side];
+    gather_block<watch>(job, clock.next, board);
+    barrier();
+    if (leads_grid()) job.control->boards[1 - side] = {};
+    const std::uint32_t targets = board.targets;
+    sum_shares<watch>(job.sum, targets);
+    barrier();
+    finish_block<watch>(job, clock.next, targets, board);
+    barrier();
+    if (leads_block()) pass_block(job, board, clock);
+    __syncthreads();
+  }
+  barrier();
+  if (!leads_grid()) return;
+  job.control->boards = {};
+  *receipt = job.control->clock = clock;
+}
+
+template <class Real, Watch watch>
+__global__ void __launch_bounds__(max_block_size) gather(const __grid_constant__ Job<Real> job) {
+  Control& control = *job.control;
+  if (!goes_on(control.clock, control.order, control.work_before)) return;
+  gather_block<watch>(job, control.clock.next, control.boards[0]);
+}
+
+template <class Real, Watch watch>
+__global__ void __launch_bounds__(max_block_size, 1)
+    sum(const __grid_constant__ SumView<Real> view, const std::uint32_t* targets) {
+  sum_shares<watch>(view, *targets);
+}
+
+template <class Real, Watch watch>
+__global__ void __launch_bounds__(max_block_size) finish(const __grid_constant__ Job<Real> job) {
+  Board& board = job.control->boards[0];
+  finish_block<watch>(job, job.control->clock.next, board.targets, board);
+}
+
+template <class Real>
+__global__ void turn(const __grid_constant__ Job<Real> job, Turn what, Order order,
+                     Clock* receipt) {
+  Control& control = *job.control;
+  if (what == Turn::open) {
+    control.order = order;
+    control.work_before = control.clock.work;
+  } else if (what == Turn::close) {
+    *receipt = control.clock;
+  } else if (goes_on(control.clock, control.order, control.work_before)) {
+    pass_block(job, control.boards[0], control.clock);
+    control.boards[0] = {};
+  }
+}
+
+template <class Real>
+__global__ void receive(const __grid_constant__ Request<Real> request) {
+  for_each_index(max(request.writes, request.targets), [&](std::uint32_t index) {
+    if (index < request.targets) request.sum.probes[index] = request.host_probes[index];
+    if (index >= request.writes) return;
+    const Source source = request.host_writes[index];
+    request.sources[source.slot] = source;
+  });
+  if (leads_grid()) *request.target_count = request.targets;
+}
+
+template <class Real>
+__global__ void predict(const __grid_constant__ Request<Real> request) {
+  const Points<Real>& points = request.sum.points;
+  for_each_index(points.rows * row_size, [&](std::uint32_t slot) {
+    const Source source = slot < request.slots ? request.sources[slot] : Source{};
+    if (source.mass == 0) return store_empty(points, slot);
+    const Orbit orbit = predicted(source.orbit, request.time - source.time);
+    store_point(points, slot,
+                make_probe<Real>(orbit.position, orbit.velocity, source.label, 0, source.radius),
+                source.mass);
+  });
+}
+
+template <class Real, Watch watch>
+__global__ void deliver(const __grid_constant__ Request<Real> request) {
+  join_shares<watch>(request.sum, request.targets, [&](std::uint32_t target, const Force& force) {
+    request.host_forces[target] = force;
+  });
+}
+
+template <class Real, Watch watch>
+Kernels kernels_of() {
+  const auto address = [](auto* kernel) { return reinterpret_cast<const void*>(kernel); };
+  Kernels kernels{};
+  kernels.sum = address(sum<Real, watch>);
+  if constexpr (watch != Watch::nearest) {
+    kernels.run_blocks = address(run_blocks<Real, watch>);
+    kernels.gather = address(gather<Real, watch>);
+    kernels.finish = address(finish<Real, watch>);
+    kernels.turn = address(turn<Real>);
+  }
+  kernels.receive = address(receive<Real>);
+  kernels.predict = address(predict<Real>);
+  kernels.deliver = address(deliver<Real, watch>);
+  return kernels;
+}
+
+template <class Real>
+Kernels kernels_for(Watch watch) {
+  if (watch == Watch::none) return kernels_of<Real, Watch::none>();
+  if (watch == Watch::nearest) return kernels_of<Real, Watch::nearest>();
+  return kernels_of<Real, Watch::swept>();
+}
+
+}  // namespace warpstep::cluster::cuda

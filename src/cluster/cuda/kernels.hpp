@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cluster/force.hpp"
+
+namespace warpstep::cluster::cuda {
+
+/// The addresses of the kernels in kernels.cuh, so that host code needs no CUDA compiler.
+struct Kernels {
+  const void* sum;
+  // For block steps, which never watch for the `nearest`.
+  const void *run_blocks, *gather, *finish, *turn;
+  // For a `ForceSum`.
+  const void *receive, *predict, *deliver;
+};
+
+template <class Real>
+Kernels kernels_for(Watch watch);
+
+}  // namespace warpstep::cluster::cuda

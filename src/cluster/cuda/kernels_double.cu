@@ -1,0 +1,7 @@
+#include "cluster/cuda/kernels.cuh"
+
+namespace warpstep::cluster::cuda {
+
+template Kernels kernels_for<double>(Watch);
+
+}  // namespace warpstep::cluster::cuda

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "cluster/cuda/views.hpp"
+#include "gpu/buffer.hpp"
+
+namespace warpstep::cluster::cuda {
+
+/// The memory behind a `SumView`.
+template <class Real>
+class SumStore {
+ public:
+  /// With room for any number of targets up to this one. More slots discard the points.
+  SumView<Real> view(gpu::Stream& stream, std::uint32_t slots, std::uint32_t targets, Watch watch,
+                     double softening_squared, Dealing dealing) {
+    const std::uint32_t rows = divide_up(slots, row_size);
+    positions_.reserve(stream, std::size_t{rows} * row_size);
+    velocities_.reserve(stream, std::size_t{rows} * row_size);
+    tails_.reserve(stream, std::size_t{rows} * row_size);
+    probes_.reserve(stream, targets);
+
+    // `Split` makes fewer than twice the tasks that it aims at, unless each target has one share.
+    const std::size_t most_shares = std::clamp(divide_up(rows, branch_rows), 1U, max_shares);
+    const std::size_t when_split = std::size_t{2} * dealing.waves * dealing.warps * max_group<Real>;
+    const std::size_t partials =
+        std::clamp<std::size_t>(when_split, targets, targets * most_shares);
+    terms_.reserve(stream, partials * (watch == Watch::swept ? term_count<Watch::swept>
+                                                             : term_count<Watch::none>));
+    if (watch != Watch::none) neighbors_.reserve(stream, partials);
+    return {{positions_.data(), velocities_.data(), tails_.data(), rows},
+            probes_.data(),
+            terms_.data(),
+            neighbors_.data(),
+            static_cast<Real>(softening_squared),
+            dealing};
+  }
+
+  [[nodiscard]] std::size_t bytes() const {
+    return positions_.bytes() + velocities_.bytes() + tails_.bytes() + probes_.bytes() +
+           terms_.bytes() + neighbors_.bytes();
+  }
+
+ private:
+  gpu::Buffer<Quad<Real>> positions_, velocities_;
+  gpu::Buffer<Tail> tails_;
+  gpu::Buffer<Probe<Real>> probes_;
+  gpu::Buffer<Real> terms_;
+  gpu::Buffer<Candidate<Real>> neighbors_;
+};
+
+}  // namespace warpstep::cluster::cuda

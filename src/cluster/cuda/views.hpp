@@ -1,0 +1,120 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "cluster/clock.hpp"
+#include "cluster/force_sum.hpp"
+#include "cluster/step.hpp"
+#include "cluster/terms.hpp"
+
+/// What the kernels see of the card's memory.
+///
+/// Sources lie in rows of 32, one for each lane of a warp, and 32 rows make a branch. A leaf is one
+/// lane's column of a branch, summed in order; the leaves are joined by one binary tree. A warp may
+/// therefore take any aligned power of two of branches, its share, and the bits stay the same.
+namespace warpstep::cluster::cuda {
+
+inline constexpr std::uint32_t row_size = 32;
+inline constexpr std::uint32_t branch_rows = 32;
+/// A warp joins a target's shares, four to a lane.
+inline constexpr std::uint32_t max_shares = 128;
+inline constexpr unsigned max_block_size = 512;
+/// The most targets that a warp's registers hold.
+template <class Real>
+inline constexpr std::uint32_t max_group = 16 / sizeof(Real);
+
+constexpr std::uint32_t divide_up(std::uint32_t count, std::uint32_t by) {
+  return (count + by - 1) / by;
+}
+
+template <class Real>
+struct alignas(16) Quad {
+  Vec3<Real> vector;
+  Real scalar;
+};
+
+struct alignas(16) Tail {
+  Vec3<float> remainder;
+  std::int32_t label;
+};
+
+/// Sources at the time of a sum. Empty slots fill the last row.
+template <class Real>
+struct Points {
+  Quad<Real>* positions;   ///< With the mass.
+  Quad<Real>* velocities;  ///< With the radius.
+  Tail* tails;
+  std::uint32_t rows;
+};
+
+/// The plan's part in dealing out a sum; see `Split`.
+struct Dealing {
+  std::uint32_t warps;
+  std::uint32_t waves;
+  std::uint32_t group_from;
+};
+
+template <class Real>
+struct SumView {
+  Points<Real> points;
+  Probe<Real>* probes;
+  Real* partial_terms;  ///< `term_count` of them for each share of each target.
+  Candidate<Real>* partial_neighbors;
+  Real softening_squared;
+  Dealing dealing;
+};
+
+/// What the threads tell each other about one block step. It is all zeros between steps.
+struct alignas(16) Board {
+  std::uint32_t targets;
+  std::uint32_t descent;  ///< How far below the block's top level the lowest new level is.
+  std::uint32_t halted;
+};
+
+/// When a batch of block steps ends.
+struct Order {
+  std::int64_t limit;
+  std::int64_t work;
+};
+
+/// What one thread does between the kernels of a graph.
+enum class Turn : std::uint8_t { open, pass, close };
+
+struct Control {
+  Clock clock;
+  Order order;
+  std::int64_t work_before;
+  std::array<Board, 2> boards;
+  std::uint32_t incident_count;
+};
+
+template <class Real>
+struct Job {
+  Scheme scheme;
+  Tariff tariff;
+  SumView<Real> sum;
+  std::uint32_t body_count;
+  Body* bodies;
+  Level* levels;
+  Neighbor* neighbors;  ///< One for each star, if the scheme watches.
+  Incident* incidents;
+  Control* control;
+};
+
+/// One call of a `ForceSum`. The host's arrays are pinned, and read or written in place.
+template <class Real>
+struct Request {
+  SumView<Real> sum;
+  Source* sources;
+  std::uint32_t slots;
+  double time;
+  std::uint32_t* target_count;
+  const Source* host_writes;
+  std::uint32_t writes;
+  const Probe<Real>* host_probes;
+  std::uint32_t targets;
+  Force* host_forces;
+};
+
+}  // namespace warpstep::cluster::cuda

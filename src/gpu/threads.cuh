@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cooperative_groups.h>
+
+#include <cstdint>
+
+/// A thread's place in its warp and grid, for any engine's kernels.
+namespace warpstep::gpu::threads {
+
+inline constexpr unsigned whole_warp = 0xFFFFFFFF;
+
+__device__ inline std::uint32_t warp_lane() { return threadIdx.x % 32; }
+__device__ inline std::uint32_t warp_in_block() { return threadIdx.x / 32; }
+__device__ inline std::uint32_t warps_in_block() { return blockDim.x / 32; }
+__device__ inline bool leads_block() { return threadIdx.x == 0; }
+__device__ inline bool leads_grid() { return threadIdx.x == 0 && blockIdx.x == 0; }
+
+__device__ inline void grid_barrier() { cooperative_groups::this_grid().sync(); }
+
+template <class Visit>
+__device__ void for_each_index(std::uint32_t count, Visit visit) {
+  for (std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x; index < count;
+       index += gridDim.x * blockDim.x) {
+    visit(index);
+  }
+}
+
+/// Every one of a group of 2^lane_bits lanes gets the group's sum.
+template <class Number>
+__device__ Number lane_sum(Number value, std::uint32_t lane_bits = 5) {
+  for (std::uint32_t distance = 1U << lane_bits >> 1; distance > 0; distance >>= 1) {
+    value += __shfl_xor_sync(whole_warp, value, distance);
+  }
+  return value;
+}
+
+}  // namespace warpstep::gpu::threads
