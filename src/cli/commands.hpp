@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,25 @@ struct BenchMeltArguments {
   double seconds = 1;
 };
 void bench_melt_command(const BenchMeltArguments& arguments, Console& console);
+
+struct BenchClusterArguments {
+  RunOptions options;
+  std::vector<std::int64_t> stars;
+  std::int64_t tracers = 0;
+  double span = 0;  ///< Zero leaves it to the size.
+  std::string precision = "mixed";
+};
+void bench_cluster_command(const BenchClusterArguments& arguments, Console& console);
+
+struct BenchEnsembleArguments {
+  RunOptions options;
+  std::vector<std::string> methods = {"wh", "megno", "hermite", "radau"};
+  std::vector<int> planets = {2, 3, 8};
+  std::vector<std::int64_t> systems;
+  std::vector<double> stopped;
+  double seconds = 0.5;
+};
+void bench_ensemble_command(const BenchEnsembleArguments& arguments, Console& console);
 
 struct BenchSearchArguments {
   std::string file;

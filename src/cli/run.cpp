@@ -10,27 +10,47 @@
 namespace warpstep::cli {
 namespace {
 
-std::string describe(const Summary& summary) {
+std::string line(std::string_view name, std::string_view value) {
+  return fmt::format("  {:<18}{}\n", name, value);
+}
+
+std::string_view outcome(const Summary& summary) {
+  return summary.finished ? "Ran" : "Stopped after";
+}
+
+std::string describe_md(const Summary& summary) {
   const double particles = std::max(1.0, static_cast<double>(summary.particles));
   const double speed = summary.quantity("steps_per_second");
-  std::string text =
-      fmt::format("{} {:.0f} steps in {:.3g} s: {:.{}f} steps per second\n",
-                  summary.finished ? "Ran" : "Stopped after", summary.quantity("steps"),
-                  summary.seconds, speed, speed < 100 ? 1 : 0);
-  const auto line = [&](std::string_view name, std::string_view value) {
-    text += fmt::format("  {:<18}{}\n", name, value);
-  };
-  line("time", fmt::format("{:g}", summary.time));
-  line("temperature", fmt::format("{:g}", summary.quantity("temperature")));
-  line("pressure", fmt::format("{:g}", summary.quantity("pressure")));
-  line("potential energy",
-       fmt::format("{:g} a particle", summary.quantity("potential_energy") / particles));
-  line("total energy",
-       fmt::format("{:g} a particle", summary.quantity("total_energy") / particles));
-  line("plan", tune::to_string(summary.plan));
-  line("state hash", fmt::format("{:016x}", summary.state_hash));
-  line("output", summary.folder.string());
-  return text;
+  return fmt::format("{} {:.0f} steps in {:.3g} s: {:.{}f} steps per second\n", outcome(summary),
+                     summary.quantity("steps"), summary.seconds, speed, speed < 100 ? 1 : 0) +
+         line("time", fmt::format("{:g}", summary.time)) +
+         line("temperature", fmt::format("{:g}", summary.quantity("temperature"))) +
+         line("pressure", fmt::format("{:g}", summary.quantity("pressure"))) +
+         line("potential energy",
+              fmt::format("{:g} a particle", summary.quantity("potential_energy") / particles)) +
+         line("total energy",
+              fmt::format("{:g} a particle", summary.quantity("total_energy") / particles));
+}
+
+std::string describe_cluster(const Summary& summary) {
+  return fmt::format("{} {:.0f} block steps and {:.0f} particle steps in {:.3g} s\n",
+                     outcome(summary), summary.quantity("block_steps"),
+                     summary.quantity("particle_steps"), summary.seconds) +
+         line("time", fmt::format("{:g}", summary.time)) +
+         line("bodies", fmt::format("{:.0f} stars, {:.0f} tracers", summary.quantity("stars"),
+                                    summary.quantity("tracers"))) +
+         line("total energy", fmt::format("{:g}", summary.quantity("total_energy"))) +
+         line("energy error", fmt::format("{:.2g}", summary.quantity("energy_error"))) +
+         line("virial ratio", fmt::format("{:g}", summary.quantity("virial_ratio"))) +
+         line("core radius", fmt::format("{:g}", summary.quantity("core_radius"))) +
+         line("bound mass", fmt::format("{:g}", summary.quantity("bound_mass")));
+}
+
+std::string describe(const Summary& summary) {
+  return (summary.kind == "md" ? describe_md(summary) : describe_cluster(summary)) +
+         line("plan", tune::to_string(summary.plan)) +
+         line("state hash", fmt::format("{:016x}", summary.state_hash)) +
+         line("output", summary.folder.string());
 }
 
 }  // namespace
@@ -49,8 +69,10 @@ void run_command(const RunArguments& arguments, Console& console) {
     console.print(describe(summary));
   }
   if (!summary.finished) {
-    console.warn(fmt::format("Interrupted at step {:.0f}. Its state is in {}.",
-                             summary.quantity("step"),
+    const std::string when = summary.kind == "md"
+                                 ? fmt::format("step {:.0f}", summary.quantity("step"))
+                                 : fmt::format("time {:g}", summary.time);
+    console.warn(fmt::format("Interrupted at {}. Its state is in {}.", when,
                              (summary.folder / run::files::checkpoint).string()));
   }
 }

@@ -28,13 +28,15 @@ ChosenDevice on_cpu(int threads, Observer& observer) {
       fmt::format("{}, {} thread{}", cpu.target, cpu.threads, cpu.threads == 1 ? "" : "s");
   return {.device = cpu,
           .label = fmt::format("cpu ({})", detail),
-          .identity = fmt::format("{}, {}", tune::query_cpu().name, detail)};
+          .identity = fmt::format("{}, {}", tune::query_cpu().name, detail),
+          .host_threads = cpu.threads};
 }
 
-ChosenDevice on_gpu(const gpu::Card& card) {
+ChosenDevice on_gpu(const gpu::Card& card, int threads) {
   return {.device = GpuDevice{card.index},
           .label = fmt::format("gpu:{} ({})", card.index, card.name),
-          .identity = fmt::format("{}, {} multiprocessors", card.name, card.multiprocessors)};
+          .identity = fmt::format("{}, {} multiprocessors", card.name, card.multiprocessors),
+          .host_threads = threads > 0 ? std::min(threads, usable_cores()) : usable_cores()};
 }
 
 }  // namespace
@@ -68,7 +70,7 @@ ChosenDevice choose_device(const RunOptions& options, Observer& observer) {
   std::string obstacle = survey.obstacle.empty() ? "There is no such card." : survey.obstacle;
   for (const gpu::Card& card : survey.cards) {
     if (numbered && wish != fmt::format("gpu:{}", card.index)) continue;
-    if (card.obstacle.empty()) return on_gpu(card);
+    if (card.obstacle.empty()) return on_gpu(card, options.threads);
     if (numbered) obstacle = card.obstacle;
   }
   if (!obstacle.ends_with('.')) obstacle += '.';

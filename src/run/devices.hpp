@@ -13,6 +13,7 @@ struct ChosenDevice {
   std::string label;
   /// All that speed depends on, for remembering plans.
   std::string identity;
+  int host_threads = 1;  ///< For work on the host, such as output, whichever device steps.
 
   [[nodiscard]] bool is_cpu() const { return std::holds_alternative<CpuDevice>(device); }
 };

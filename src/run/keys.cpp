@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/configuration.hpp"
 #include "run/host.hpp"
@@ -12,6 +13,13 @@ namespace warpstep::run {
 Precision read_precision(const Field& root) {
   const bool mixed = root.get("precision", std::string("mixed")).choice({"mixed", "double"}) == 0;
   return mixed ? Precision::mixed : Precision::full;
+}
+
+Vec3d read_vector(const Field& table, std::string_view key) {
+  const Field field = table.get(key, list_of(std::array{0.0, 0.0, 0.0}));
+  const std::vector<Field> parts = field.items();
+  if (parts.size() != 3) field.refuse("is not a vector. Give three numbers, like [1, 0, 0].");
+  return {parts[0].real(), parts[1].real(), parts[2].real()};
 }
 
 std::string read_label(const Field& stage, std::span<const std::string> earlier) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/device.hpp"
+#include "core/vec3.hpp"
 #include "run/field.hpp"
 #include "warpstep/run.hpp"
 
@@ -13,6 +14,9 @@
 namespace warpstep::run {
 
 Precision read_precision(const Field& root);
+
+/// `[x, y, z]`, by default zero.
+Vec3d read_vector(const Field& table, std::string_view key);
 
 /// A stage's name, or else its number from 0.
 std::string read_label(const Field& stage, std::span<const std::string> earlier);

@@ -3,6 +3,8 @@
 #include <array>
 #include <string>
 
+#include "run/cluster/planning.hpp"
+#include "run/cluster/run.hpp"
 #include "run/field.hpp"
 #include "run/md/planning.hpp"
 #include "run/md/run.hpp"
@@ -12,6 +14,7 @@ namespace warpstep::run {
 const Kind& kind_of(Settings& settings) {
   static constexpr std::array kinds = {
       Kind{"md", run_md, plan_md, plan_md_for, sweep_md},
+      Kind{"cluster", run_cluster, plan_cluster, plan_cluster_for, sweep_cluster},
   };
   Words names;
   for (const Kind& kind : kinds) names.push_back(kind.name);

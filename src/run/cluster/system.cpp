@@ -1,0 +1,133 @@
+#include "run/cluster/system.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "cluster/frame.hpp"
+#include "cluster/workload.hpp"
+#include "run/cluster/sphere_keys.hpp"
+#include "run/keys.hpp"
+
+namespace warpstep::run {
+namespace {
+
+/// The start, a snapshot and a copy of the state, beside what the engine holds.
+constexpr double bytes_for_a_body = cluster::bytes_for_a_body + 400;
+
+void refuse_any(const Field& table, const Words& keys, std::string_view complaint) {
+  for (const std::string_view key : keys) {
+    if (const std::optional<Field> field = table.find(key)) field->refuse(complaint);
+  }
+}
+
+void read_model(ClusterSource& source) {
+  const Field& table = source.table;
+  refuse_any(table, {"columns", "elements"}, "is for a file, not a model. Remove it.");
+  if (!table.find("G")) std::ignore = table.get("units", std::string("nbody"));
+  source.start.units = require_units(table);
+  source.start.time = table.get("time", 0.0).real();
+  const cluster::Sphere& sphere = source.sphere.emplace(read_sphere(table, source.start.units));
+  const auto stars = static_cast<double>(sphere.stars);
+  check_size(stars, bytes_for_a_body, *table.find("particles"));
+  check_size(stars + static_cast<double>(sphere.tracers), bytes_for_a_body, *table.find("tracers"));
+}
+
+void check_clouds(const ClusterSource& source, const std::vector<Field>& tables) {
+  const auto heavy = [&](double mass) { return mass > source.tracer_mass; };
+  const std::vector<double>& masses = source.start.bodies.masses;
+  const auto stars = static_cast<double>(source.sphere ? std::int64_t(source.sphere->stars)
+                                                       : std::ranges::count_if(masses, heavy));
+  auto bodies = static_cast<double>(source.sphere ? source.sphere->stars + source.sphere->tracers
+                                                  : masses.size());
+  for (const Field& table : tables) {
+    const TracerCloud& cloud = source.clouds[&table - tables.data()];
+    bodies += static_cast<double>(cloud.count) *
+              (cloud.hosts.empty() ? stars : static_cast<double>(cloud.hosts.size()));
+    check_size(bodies, bytes_for_a_body, *table.find("count"));
+  }
+}
+
+}  // namespace
+
+double ClusterSource::dynamical_time() const {
+  const double gravity = start.units.gravity;
+  if (sphere) {
+    const double mass = sphere->total_mass.value_or(
+        sphere->solar_mass * static_cast<double>(std::max<std::size_t>(sphere->stars, 1)));
+    return sphere->virial_radius * std::sqrt(sphere->virial_radius / (gravity * mass));
+  }
+  Bodies stars;
+  for (std::size_t row = 0; row < start.bodies.size(); ++row) {
+    if (start.bodies.masses[row] <= tracer_mass) continue;
+    stars.masses.push_back(gravity * start.bodies.masses[row]);
+    stars.positions.push_back(start.bodies.positions[row]);
+    stars.velocities.push_back(start.bodies.velocities[row]);
+  }
+  return cluster::choose_frame(stars, 1).time;
+}
+
+ClusterSource read_cluster_source(const Field& root, const std::filesystem::path& base,
+                                  Observer& observer) {
+  const Field table = root.require(
+      "system", "Add a [system]; `warpstep example core-collapse` prints a whole run file.");
+  Words keys = sphere_keys();
+  keys.insert(keys.end(), {"seed", "softening", "tracer_mass", "radius", "tracer_file"});
+  table.allow(with_start_keys(keys));
+
+  ClusterSource source{.table = table};
+  const Field origin = table.one_of({"model", "file"}, R"(Add one, like model = "plummer".)");
+  if (origin.node().key == "model") {
+    read_model(source);
+  } else {
+    refuse_any(table, sphere_keys(),
+               "is for a model, not a file. Remove it: a file's rows are taken as they are, and "
+               "those with no mass are tracers.");
+    source.start = read_cluster_start(table, base, observer);
+    check_size(static_cast<double>(source.start.bodies.size()), bytes_for_a_body, origin);
+  }
+  source.softening = table.get("softening", 0.0).non_negative();
+  source.tracer_mass = table.get("tracer_mass", 0.0).non_negative();
+  if (const auto radius = table.find("radius")) source.radius = radius->non_negative();
+  if (const auto file = table.find("tracer_file")) source.tracer_file = base / file->name();
+  if (const auto seed = table.find("seed")) std::ignore = seed->count();
+
+  const std::vector<Field> clouds = root.tables("tracers");
+  for (const Field& cloud : clouds) source.clouds.push_back(read_tracer_cloud(cloud, table));
+  check_clouds(source, clouds);
+  return source;
+}
+
+Population populate(ClusterSource source, Precision precision, const std::optional<Device>& device,
+                    Observer& observer) {
+  ClusterStart& start = source.start;
+  if (source.sphere) {
+    start.bodies = cluster::realise(*source.sphere, device);
+    start.ids.resize(start.bodies.size());
+    std::iota(start.ids.begin(), start.ids.end(), 0);
+  }
+  if (source.radius) {
+    start.bodies.radii.resize(start.bodies.size());
+    std::ranges::transform(start.bodies.masses, start.bodies.radii.begin(), [&](double mass) {
+      return mass > source.tracer_mass ? *source.radius : 0.0;
+    });
+  }
+  std::vector<std::size_t> hosts;
+  if (!source.tracer_file.empty()) {
+    hosts = add_tracers(source.table, source.tracer_file, start, observer);
+  }
+  for (std::uint32_t index = 0; index < source.clouds.size(); ++index) {
+    add_tracer_cloud(source.clouds[index], index, source.tracer_mass, start, hosts);
+  }
+  return {.system = {.bodies = std::move(start.bodies),
+                     .ids = std::move(start.ids),
+                     .time = start.time,
+                     .gravitational_constant = start.units.gravity,
+                     .softening = source.softening,
+                     .tracer_mass = source.tracer_mass,
+                     .precision = precision},
+          .first_hosts = std::move(hosts)};
+}
+
+}  // namespace warpstep::run
