@@ -126,7 +126,7 @@ FramedSum::Extent FramedSum::staged_extent() const {
   };
   for (const cluster::Target& target : staged_targets_) include(target);
   for (const cluster::Source& source : staged_sources_) {
-    include(source.orbit);
+    include(predicted(source.orbit, per_.time * table_.time() - source.time));
     extent.lightest = std::min(extent.lightest, source.mass);
     extent.heaviest = std::max(extent.heaviest, source.mass);
   }

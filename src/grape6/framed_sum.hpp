@@ -30,7 +30,7 @@ class FramedSum {
   std::span<const cluster::Force> finish();
 
  private:
-  /// Bounds on sources and targets, in the frame's units.
+  /// Bounds on sources and targets at the time of a sum, in the frame's units.
   struct Extent {
     double distance = 0;
     double speed = 0;

@@ -6,16 +6,6 @@
 
 namespace warpstep::grape6 {
 
-Particle Particle::at(double when) const {
-  const auto& [position, velocity, acceleration, jerk] = orbit;
-  const double dt = when - time;
-  return {{position + dt * (velocity + dt / 2 * (acceleration + dt / 3 * jerk)),
-           velocity + dt * (acceleration + dt / 2 * jerk), acceleration + dt * jerk, jerk},
-          when,
-          mass,
-          id};
-}
-
 void SourceTable::set_test_particle_mass(double mass) {
   test_particle_mass_ = mass;
   for (const std::uint32_t address : slots_) entries_[address].slot = none;

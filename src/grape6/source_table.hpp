@@ -10,6 +10,13 @@
 
 namespace warpstep::grape6 {
 
+/// An orbit, `dt` further along its polynomial.
+inline cluster::Orbit predicted(const cluster::Orbit& orbit, double dt) {
+  const auto& [position, velocity, acceleration, jerk] = orbit;
+  return {position + dt * (velocity + dt / 2 * (acceleration + 1.0 / 3 * dt * jerk)),
+          velocity + dt * (acceleration + dt / 2 * jerk), acceleration + dt * jerk, jerk};
+}
+
 /// A j-particle, in the caller's units.
 struct Particle {
   cluster::Orbit orbit{};
@@ -17,8 +24,9 @@ struct Particle {
   double mass = 0;
   std::int32_t id = 0;
 
-  /// The same particle, moved along its polynomial.
-  [[nodiscard]] Particle at(double when) const;
+  [[nodiscard]] Particle at(double when) const {
+    return {predicted(orbit, when - time), when, mass, id};
+  }
 };
 
 /// The caller's j-particles, by address. Those in use that have mass are the sources, and fill
