@@ -22,7 +22,7 @@ demo: build
 test:
 	@$(with) build test -- scripts/configure.sh $(PRESET) $(CMAKE_FLAGS)
 	@$(with) build test -- cmake --build build --parallel $(JOBS)
-	@$(with) build test -- ctest --preset default
+	@$(with) build test -- ctest --preset default --parallel $(JOBS)
 	@$(with) build test -- python -m pytest
 
 bench: build
