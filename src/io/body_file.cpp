@@ -106,6 +106,7 @@ BodyFile read_bodies(LineReader& source, const BodyOptions& options) {
       read_gravity_frame(gsd::ContainerReader(file.name), file);
       break;
     case Format::xyz:
+    case Format::extended_xyz:
       read_xyz(file);
       break;
     case Format::swarm_text:

@@ -20,11 +20,11 @@ void describe_frame(Frame frame, Contents& contents) {
 void describe_gsd(const gsd::ContainerReader& file, Contents& contents) {
   contents.frames = static_cast<std::int64_t>(file.frames());
   if (file.frames() == 0) return;
-  const std::uint64_t last = file.frames() - 1;
-  describe_frame(read_gsd_frame(file, last, ZeroMass::allowed), contents);
-  contents.bonds = count_in_gsd_frame(file, last, "bonds");
-  contents.angles = count_in_gsd_frame(file, last, "angles");
-  contents.dihedrals = count_in_gsd_frame(file, last, "dihedrals");
+
+  describe_frame(read_gsd_frame(file, 0, ZeroMass::allowed), contents);
+  contents.bonds = count_in_gsd_frame(file, 0, "bonds");
+  contents.angles = count_in_gsd_frame(file, 0, "angles");
+  contents.dihedrals = count_in_gsd_frame(file, 0, "dihedrals");
   contents.systems = count_systems(file);
 }
 
@@ -44,11 +44,12 @@ Contents read_contents(const std::filesystem::path& path, const std::vector<std:
   LineReader source(path);
   Contents contents;
   contents.format = detect_format(source);
+  const bool is_xyz = contents.format == Format::xyz || contents.format == Format::extended_xyz;
   if (contents.format == Format::gsd && columns.empty()) {
     describe_gsd(gsd::ContainerReader(path), contents);
-  } else if (contents.format == Format::xyz && columns.empty()) {
+  } else if (is_xyz && columns.empty()) {
     for (; auto frame = read_xyz_frame(source); ++contents.frames) {
-      describe_frame(*std::move(frame), contents);
+      if (contents.frames == 0) describe_frame(*std::move(frame), contents);
     }
   } else {
     describe_bodies(read_bodies(source, {.columns = columns}), contents);

@@ -11,7 +11,7 @@
 
 namespace warpstep::io {
 
-/// What a particle file holds. Of a trajectory, the frame described is the last, as in a start.
+/// What a particle file holds. Of a trajectory, the frame described is the first.
 struct Contents {
   Format format = Format::table;
   std::int64_t frames = 0;

@@ -8,10 +8,10 @@
 
 namespace warpstep::io {
 
-enum class Format : std::uint8_t { gsd, xyz, table, swarm_text, swarm_binary };
+enum class Format : std::uint8_t { gsd, xyz, extended_xyz, table, swarm_text, swarm_binary };
 
 constexpr std::string_view name_of(Format format) {
-  constexpr std::array names = {"gsd", "xyz", "table", "swarm-text", "swarm-binary"};
+  constexpr std::array names = {"gsd", "xyz", "extxyz", "table", "swarm-text", "swarm-binary"};
   return names[static_cast<std::size_t>(format)];
 }
 

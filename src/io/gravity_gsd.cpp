@@ -34,10 +34,10 @@ Box enclosing_box(const std::vector<Vec3d>& positions) {
   return {.lx = side, .ly = side, .lz = side, .periodic = {false, false, false}};
 }
 
-/// Our chunks of the last frame.
+/// Our chunks of one frame.
 class Extras {
  public:
-  explicit Extras(const gsd::ContainerReader& file) : file_(file), frame_(file.frames() - 1) {}
+  Extras(const gsd::ContainerReader& file, std::uint64_t frame) : file_(file), frame_(frame) {}
 
   template <class T>
   [[nodiscard]] std::vector<T> any(std::string_view name) const {
@@ -128,8 +128,9 @@ void GravityWriter::append_frame(const Bodies& bodies, std::span<const std::int6
 
 void read_gravity_frame(const gsd::ContainerReader& container, BodyFile& file) {
   if (container.frames() == 0) container.fail("the GSD file has no frames.");
-  adopt_frame(read_gsd_frame(container, container.frames() - 1, ZeroMass::allowed), file);
-  const Extras extras(container);
+  const std::uint64_t last = container.frames() - 1;
+  adopt_frame(read_gsd_frame(container, last, ZeroMass::allowed), file);
+  const Extras extras(container, last);
   read_systems(extras, file);
 
   Systems& systems = file.systems;
@@ -148,7 +149,7 @@ void read_gravity_frame(const gsd::ContainerReader& container, BodyFile& file) {
 }
 
 std::int64_t count_systems(const gsd::ContainerReader& container) {
-  return std::ssize(Extras(container).any<std::uint32_t>(size_chunk));
+  return std::ssize(Extras(container, 0).any<std::uint32_t>(size_chunk));
 }
 
 }  // namespace warpstep::io

@@ -38,7 +38,7 @@ class GravityWriter {
 /// Fills in `file` from the last frame, whoever wrote it. Throws InputError.
 void read_gravity_frame(const gsd::ContainerReader& container, BodyFile& file);
 
-/// In the last frame; zero unless that is an ensemble's.
+/// In the first frame; zero unless that is an ensemble's.
 [[nodiscard]] std::int64_t count_systems(const gsd::ContainerReader& container);
 
 }  // namespace warpstep::io

@@ -25,17 +25,28 @@ def test_gravity_files_have_the_counts_of_their_data_sheet(
     assert (report["format"], report["particles"], report["systems"]) == (kind, particles, systems)
 
 
-def test_a_trajectory_is_described_by_its_last_frame(work):
-    work.run("output.frames_every=25")
-    report = work.json("inspect", "melt.out/frames.gsd")
-    assert (report["format"], report["frames"], report["particles"]) == ("gsd", 3, 256)
-    assert report["box"]["lx"] == pytest.approx((256 / 0.8442) ** (1 / 3))
+def test_other_programs_files_match_their_data_sheet_or_are_refused_by_name(work, data):
+    folder = data / "md/formats"
+    for row in work.table(folder / "expected.csv"):
+        program = row["format"].partition("-")[0]
+        if program in {"lammps", "rumd"}:
+            message = work.json("inspect", folder / row["file"], status=2)["error"]
+            assert program.upper() in message
+            continue
+        report = work.json("inspect", folder / row["file"])
+        report["types"] = len(report["types"])
+        for key in ("format", "frames", "particles", "types", "bonds", "angles", "dihedrals"):
+            assert str(report[key]) == row[key], (row["file"], key)
+        box = {key: float(row[key]) for key in ("lx", "ly", "lz", "xy", "xz", "yz") if row[key]}
+        assert (report["box"] or {}) == pytest.approx(box, abs=1e-6), row["file"]
 
+
+def test_a_trajectory_is_described_by_its_first_frame(work):
     lattice = 'Lattice="8 0 0 1 7 0 2 3 6" Properties=species:S:1:pos:R:3'
-    text = f"1\n\nAr 0 0 0\n2\n{lattice}\nAr 0 0 0\nKr 1 1 1\n"
+    text = f"2\n{lattice}\nAr 0 0 0\nKr 1 1 1\n1\n\nAr 0 0 0\n"
     (work / "start").write_bytes(gzip.compress(text.encode()))
     report = work.json("inspect", "start")
-    assert (report["format"], report["frames"], report["types"]) == ("xyz", 2, ["Ar", "Kr"])
+    assert (report["format"], report["frames"], report["types"]) == ("extxyz", 2, ["Ar", "Kr"])
     assert report["box"] == {"lx": 8, "ly": 7, "lz": 6, "xy": 1, "xz": 2, "yz": 3}
 
 
