@@ -11,11 +11,10 @@
 
 #include "core/fixed_point.hpp"
 #include "core/vec3.hpp"
+#include "cpu/team.hpp"
 #include "md/state.hpp"
 
 namespace warpstep::md::cpu {
-
-class Team;
 
 /// The most lanes that a vector has. Columns, and each thread's share of them, are multiples of it.
 inline constexpr std::size_t max_lanes = 16;
