@@ -131,5 +131,7 @@ class BadSystem : public InputError {
 /// These throw InputError or BadSystem. `Simulation` calls them too.
 void validate(const Ensemble& ensemble);
 void validate(const Stage& stage);
+/// The stage, and that it could run each system that is not disabled.
+void validate(const Ensemble& ensemble, const Stage& stage);
 
 }  // namespace warpstep::ensemble

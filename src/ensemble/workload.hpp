@@ -28,7 +28,7 @@ Workload describe(const Ensemble& ensemble, const Stage& stage);
 tune::Proposal propose(const Workload& workload, const CpuDevice& cpu);
 tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu);
 
-/// About how many bytes of host memory a simulation takes, the ensemble included. A card needs
+/// About how many bytes of host memory a simulation takes, for so many bodies in all. A card needs
 /// less, and takes in batches what it cannot hold.
 double memory_needed(double systems, double bodies, const Stage& stage);
 

@@ -1,0 +1,323 @@
+#include "ensemble/archive.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "ensemble/scales.hpp"
+#include "ensemble/settle.hpp"
+
+namespace warpstep::ensemble {
+namespace {
+
+using physics::operator-;
+
+/// Below this, threads cost more to wake than they save.
+constexpr std::size_t few_records = 2048;
+
+Range<double> to_range(const Extremes& extremes) {
+  if (extremes == Extremes{}) return {infinity, -infinity, infinity, 0};
+  return {1 / extremes.max_a, 1 / extremes.min_a, extremes.min_e * extremes.min_e,
+          extremes.max_e * extremes.max_e};
+}
+
+Extremes to_extremes(const Range<double>& range) {
+  if (range.min_e_squared == infinity) return {};
+  const auto axis = [](double inverse) { return inverse > 0 ? 1 / inverse : infinity; };
+  return {axis(range.max_inverse_a), axis(range.min_inverse_a), std::sqrt(range.min_e_squared),
+          std::sqrt(range.max_e_squared)};
+}
+
+/// Takes in a planet's orbit as last seen.
+void widen(Range<double>& range, Record record, int row, double gravity) {
+  const double mass = gravity * (record[0].mass + record[row].mass);
+  physics::widen_range(range, physics::shape_of(record[row].seen - record[0].seen, mass), true);
+}
+
+/// The first pair with any mass that is at one point.
+std::optional<physics::Culprits> overlap_in(Record record) {
+  for (int i = 1; i < record.size(); ++i) {
+    for (int j = 0; j < i; ++j) {
+      const bool together = record[i].seen.position == record[j].seen.position;
+      if (together && record[i].mass + record[j].mass > 0) return physics::Culprits{i, j};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool takes(const Stage& stage, Status status, Reason reason) {
+  if (status != Status::disabled) return stage.run_inactive;
+  return reason != Reason::none && std::ranges::count(stage.take_up, reason) > 0;
+}
+
+Archive::Archive(Snapshot& snapshot, History& history, const Stage& stage, int threads)
+    : snapshot_(snapshot),
+      history_(history),
+      threads_(threads),
+      job_(make_job(snapshot.ensemble, stage)) {
+  const Ensemble& ensemble = snapshot.ensemble;
+  history.energies.resize(ensemble.size());
+  if (stage.megno) snapshot.megnos.resize(ensemble.size());
+  if (stage.extremes) snapshot.extremes.resize(ensemble.bodies.size());
+  if (stage.transits) history.transits.resize(ensemble.bodies.size());
+  if (!stage.rv_times.empty()) {
+    history.last_epochs.resize(ensemble.size(), infinity);
+    epochs_ = stage.rv_times;
+    epochs_.insert(epochs_.end(), {-infinity, infinity});
+    std::ranges::sort(epochs_);
+  }
+
+  choose_systems(stage);
+  data_ = std::make_unique_for_overwrite<double[]>(offsets_.back());  // NOLINT(*-avoid-c-arrays)
+#pragma omp parallel for num_threads(threads_) if (size() > few_records)
+  for (std::size_t index = 0; index < size(); ++index) write_record(index, stage);
+
+  for (std::size_t index = 0; index < size(); ++index) {
+    const Record record = (*this)[index];
+    if (record.ledger().need == Need::look) clear_overlaps(index);
+    const Terms<double>& terms = record.terms();
+    if (record.ledger().need == Need::nothing) {
+      ++(record.ledger().reason == Reason::none ? counts_.inactive : counts_.disabled);
+      continue;
+    }
+    ++counts_.active;
+    const double step = job_.pace == 0 ? record.clock().step : job_.pace * terms.timescale;
+    expected_steps_ += std::ceil(terms.duration / step);
+    longest_time_ = std::max(longest_time_, terms.duration);
+    most_periods_ = std::max(most_periods_, terms.duration / terms.period);
+  }
+}
+
+void Archive::choose_systems(const Stage& stage) {
+  Ensemble& ensemble = snapshot_.ensemble;
+  counts_.systems = static_cast<std::int64_t>(ensemble.size());
+  for (std::size_t system = 0; system < ensemble.size(); ++system) {
+    Status& status = ensemble.statuses[system];
+    if (!takes(stage, status, snapshot_.reasons[system])) {
+      if (status == Status::active) status = Status::inactive;
+      ++(status == Status::inactive ? counts_.inactive : counts_.disabled);
+      continue;
+    }
+    int bodies = 0;
+    for (std::size_t i = ensemble.starts[system]; i < ensemble.starts[system + 1]; ++i) {
+      if (!snapshot_.gone[i]) ++bodies;
+    }
+    entries_.push_back({system, ensemble.times[system], 1, 0});
+    offsets_.push_back(offsets_.back() + job_.layout.row(bodies));
+  }
+}
+
+/// A record that cannot start as it is comes out in need of a look.
+void Archive::write_record(std::size_t index, const Stage& stage) {
+  const Ensemble& ensemble = snapshot_.ensemble;
+  Entry& entry = entries_[index];
+  std::array<Body, max_bodies> bodies;
+  std::uint8_t count = 0;
+  for (std::size_t number = 0; number < ensemble.bodies_in(entry.system); ++number) {
+    if (snapshot_.gone[ensemble.starts[entry.system] + number]) continue;
+    bodies[count++] = body_of(ensemble, entry.system, number);
+  }
+  const Course course = course_of({bodies.data(), count}, ensemble.gravity, entry.origin, stage);
+  const double duration = course.obstacle == nullptr ? std::abs(course.duration) : 0;
+  entry.direction = course.duration < 0 ? -1 : 1;
+  entry.end_time = stage.until.value_or(entry.origin + course.duration);
+
+  std::fill(data() + offsets_[index], data() + offsets_[index + 1], 0.0);
+  const Record record = (*this)[index];
+  const auto finite = [&](double time) { return std::isfinite(time) ? time : duration; };
+  record.terms() = {.origin = entry.origin,
+                    .direction = entry.direction,
+                    .since = 0,
+                    .duration = duration,
+                    .period = finite(course.scales.period),
+                    .timescale = finite(course.scales.timescale),
+                    .energy = 0,
+                    .energy_scale = 0};
+  record.clock().step = course.step;
+  record.clock().cause = no_cause;
+  record.clock().audit_time = -infinity;
+  Ledger& ledger = record.ledger();
+  ledger = {.centre = {},
+            .seen_time = 0,
+            .counted_steps = 0,
+            .bodies = count,
+            .rows = count,
+            .need = Need::start,
+            .reason = Reason::none};
+  for (int row = 0; row < count; ++row) {
+    record[row] = bodies[row];
+    record[row].seen.velocity = entry.direction * bodies[row].seen.velocity;
+  }
+  carry_over(index);
+
+  if (course.obstacle != nullptr) ledger.reason = Reason::blow_up;
+  if (duration == 0 || count == 0) ledger.need = Need::nothing;
+  if (course.obstacle != nullptr || (duration > 0 && overlap_in(record))) ledger.need = Need::look;
+}
+
+/// Centres a new record, and gives it what earlier stages have found.
+void Archive::carry_over(std::size_t index) {
+  const Entry& entry = entries_[index];
+  const Record record = (*this)[index];
+  Terms<double>& terms = record.terms();
+  History::Account& account = history_.energies[entry.system];
+  if (account.scale == 0) account.scale = std::abs(physics::energy_of(record, job_));
+  if (account.scale == 0) account.scale = job_.gravity;
+  physics::restart(record, job_);
+  terms.energy = physics::energy_of(record, job_) - account.change;
+  terms.energy_scale = account.scale;
+
+  // What the last stage reported as it ended is not reported again as this one starts.
+  if (!epochs_.empty()) {
+    const bool done = history_.last_epochs[entry.system] == entry.origin;
+    const auto next = done == (entry.direction > 0)
+                          ? std::ranges::upper_bound(epochs_, entry.origin)
+                          : std::ranges::lower_bound(epochs_, entry.origin);
+    record.clock().next_epoch =
+        static_cast<double>(next - epochs_.begin() - (entry.direction < 0 ? 1 : 0));
+  }
+  for (int row = 0; row < record.size(); ++row) {
+    const std::size_t body =
+        snapshot_.ensemble.starts[entry.system] + static_cast<std::size_t>(record[row].number);
+    if (job_.layout.sky != 0) {
+      const double age = std::abs(history_.transits[body].last - entry.origin);
+      record.sky(row).last_transit = age < 1e-4 * terms.timescale ? 0 : -infinity;
+    }
+    if (job_.layout.range != 0) {
+      record.range(row) = to_range(snapshot_.extremes[body]);
+      if (row > 0) widen(record.range(row), record, row, job_.gravity);
+    }
+  }
+}
+
+/// Bodies at one point have collided, if a rule says what that means, and have else blown up.
+void Archive::clear_overlaps(std::size_t index) {
+  const Record record = (*this)[index];
+  Ledger& ledger = record.ledger();
+  const auto keep_note = [&](const Note& note) { keep({&note, 1}, index); };
+  if (ledger.reason != Reason::none) {
+    keep_note({.reason = ledger.reason});
+    ledger.need = Need::nothing;
+    return;
+  }
+  ledger.need = Need::start;
+  const Reason reason = job_.collision.on ? Reason::collision : Reason::blow_up;
+  while (ledger.need == Need::start) {
+    const std::optional<physics::Culprits> pair = overlap_in(record);
+    if (!pair) break;
+    keep_note(physics::apply_rule(record, job_, reason, *pair));
+    if (ledger.need != Need::start || record[record.size()].mass == 0) continue;
+    // The pair's energy was infinite, so the account opens after the merger.
+    const double energy = record.terms().energy = physics::energy_of(record, job_);
+    record.terms().energy_scale = energy != 0 ? std::abs(energy) : job_.gravity;
+  }
+}
+
+void Archive::publish() {
+#pragma omp parallel for num_threads(threads_) if (size() > few_records)
+  for (std::size_t index = 0; index < size(); ++index) read_record(index);
+}
+
+void Archive::read_record(std::size_t index) {
+  const Entry& entry = entries_[index];
+  const Record record = (*this)[index];
+  const Ledger& ledger = record.ledger();
+  Ensemble& ensemble = snapshot_.ensemble;
+  const std::size_t system = entry.system;
+
+  Status& status = ensemble.statuses[system];
+  status = ledger.reason == Reason::none ? Status::inactive : Status::disabled;
+  if (ledger.need != Need::nothing) status = Status::active;
+  snapshot_.reasons[system] = ledger.reason;
+  ensemble.times[system] = status == Status::inactive
+                               ? entry.end_time
+                               : entry.origin + entry.direction * ledger.seen_time;
+  if (job_.layout.range != 0) read_extremes(index);
+  // A system that has not moved keeps the very bits that it came with.
+  if (ledger.seen_time == 0 && ledger.bodies == ledger.rows) return;
+
+  for (int row = 0; row < ledger.rows; ++row) {
+    const Body& body = record[row];
+    const std::size_t i = ensemble.starts[system] + static_cast<std::size_t>(body.number);
+    const bool gone = row >= ledger.bodies;
+    const Motion<double> motion = gone ? body.seen : physics::in_users_frame(record, row);
+    ensemble.bodies.masses[i] = body.mass;
+    ensemble.bodies.radii[i] = body.radius;
+    ensemble.bodies.positions[i] = motion.position;
+    ensemble.bodies.velocities[i] = motion.velocity;
+    if (!gone) continue;
+#pragma omp critical(gone_bits)
+    snapshot_.gone[i] = true;
+  }
+
+  const Terms<double>& terms = record.terms();
+  const double change = physics::energy_of(record, job_) - terms.energy;
+  history_.energies[system] = {terms.energy_scale, change};
+  snapshot_.energy_errors[system] = std::abs(change) / terms.energy_scale;
+  const Megno<double>& megno = record.clock().megno;
+  if (job_.megno && megno.time > 0) snapshot_.megnos[system] = megno.integral / megno.time;
+}
+
+void Archive::read_extremes(std::size_t index) {
+  const Record record = (*this)[index];
+  const std::size_t start = snapshot_.ensemble.starts[entries_[index].system];
+  for (int row = 0; row < record.ledger().rows; ++row) {
+    Range<double> range = record.range(row);
+    if (row > 0 && row < record.size()) widen(range, record, row, job_.gravity);
+    snapshot_.extremes[start + static_cast<std::size_t>(record[row].number)] = to_extremes(range);
+  }
+}
+
+void Archive::keep(std::span<const Note> notes, std::size_t first) {
+  for (const Note& note : notes) {
+    notes_.push_back(note);
+    notes_.back().record += static_cast<std::uint32_t>(first);
+  }
+}
+
+Findings Archive::report() {
+  Findings findings;
+  if (notes_.empty()) return findings;
+  // A counting sort, since there may be hundreds of transits for each record.
+  std::vector<std::size_t> ends(size() + 1);
+  for (const Note& note : notes_) ++ends[note.record + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<std::size_t> order(notes_.size());
+  for (std::size_t k = 0; k < notes_.size(); ++k) order[ends[notes_[k].record]++] = k;
+  for (const std::size_t k : order) report_note(notes_[k], findings);
+  notes_ = {};
+  return findings;
+}
+
+void Archive::report_note(const Note& note, Findings& findings) {
+  const Entry& entry = entries_[note.record];
+  const double time = entry.origin + entry.direction * note.time;
+  if (note.kind == Note::Kind::event) {
+    const auto named = [](int body) { return body < 0 ? std::nullopt : std::optional(body); };
+    findings.events.push_back(
+        {entry.system, time, note.reason, note.action, named(note.body), named(note.other)});
+  } else if (note.kind == Note::Kind::radial_velocity) {
+    history_.last_epochs[entry.system] = note.second;
+    findings.radial_velocities.push_back({entry.system, note.second, note.first});
+  } else {
+    History::Transits& past =
+        history_.transits[snapshot_.ensemble.starts[entry.system] + note.body];
+    past.last = time;
+    std::vector<Transit>& transits = findings.transits;
+    transits.push_back({entry.system, note.body - 1, past.count++, time, note.first, note.second});
+    // Transits within one step are found planet by planet.
+    const auto rank = [&](const Transit& transit) {
+      return std::pair(entry.direction * (transit.time - entry.origin), transit.planet);
+    };
+    for (std::size_t k = transits.size() - 1; k > 0 && transits[k - 1].system == entry.system &&
+                                              rank(transits[k]) < rank(transits[k - 1]);
+         --k) {
+      std::swap(transits[k], transits[k - 1]);
+    }
+  }
+}
+
+}  // namespace warpstep::ensemble

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "ensemble/model.hpp"
+#include "ensemble/record.hpp"
+
+namespace warpstep::ensemble {
+
+/// The times that belong to a system. Both are infinite if it has no pair with any mass.
+struct Scales {
+  double period;     ///< The innermost; see `Span`.
+  double timescale;  ///< In which the quickest pair turns by a radian.
+};
+
+Scales scales_of(std::span<const Body> bodies, double gravity);
+
+/// How a stage applies to one system.
+struct Course {
+  Scales scales;
+  double duration;  ///< Negative backwards.
+  double step;      ///< Zero if adaptive.
+  /// Why it cannot be run, in the user's words; null if it can.
+  const char* obstacle;
+};
+
+Course course_of(std::span<const Body> bodies, double gravity, double time, const Stage& stage);
+
+/// A body of the input, which is number `number` in its system.
+Body body_of(const Ensemble& ensemble, std::size_t system, std::size_t number);
+
+/// Throws BadSystem if the stage cannot run it.
+void check_system(const Ensemble& ensemble, std::size_t system, const Stage& stage);
+
+}  // namespace warpstep::ensemble

@@ -1,0 +1,186 @@
+#include "ensemble/scheduler.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+namespace warpstep::ensemble {
+namespace {
+
+/// Beyond this, notes are collected more often instead.
+constexpr std::uint32_t most_notes = 1 << 20;
+
+/// A record has an offset, and for each size that it may shrink to, a place in each queue.
+std::size_t bytes_for(const Archive& archive, std::size_t index) {
+  return (archive.offset(index + 1) - archive.offset(index) + 1) * sizeof(double) +
+         sizeof(std::uint32_t) * queue_count * archive[index].ledger().rows;
+}
+
+}  // namespace
+
+Scheduler::Scheduler(Archive& archive, std::unique_ptr<Engine> engine, tune::Plan plan,
+                     std::optional<std::size_t> memory_limit)
+    : archive_(archive),
+      engine_(std::move(engine)),
+      plan_(std::move(plan)),
+      counts_(archive.counts_at_start()) {
+  const std::size_t room = std::min(engine_->capacity(), memory_limit.value_or(SIZE_MAX));
+  std::size_t filled = 0;
+  for (std::size_t index = 0; index < archive.size(); ++index) {
+    const std::size_t bytes = bytes_for(archive, index);
+    if (filled > 0 && filled + bytes > room) {
+      batch_starts_.push_back(index);
+      filled = 0;
+    }
+    filled += bytes;
+  }
+  if (filled > 0) batch_starts_.push_back(archive.size());
+}
+
+void Scheduler::aim_at(Span aim) {
+  if (batches() == 1 && held_ && arrived()) {
+    std::swap(queue_for(Need::aim), queue_for(Need::run));
+  } else if (held_) {
+    look();
+    held_.reset();
+  }
+  aim_ = aim;
+  batch_ = 0;
+}
+
+void Scheduler::hold(std::size_t batch) {
+  if (held_) engine_->return_records();
+  const std::size_t first = batch_starts_[batch];
+  const std::size_t end = batch_starts_[batch + 1];
+  const std::uint64_t base = archive_.offset(first);
+  Batch load{.records = {archive_.data() + base, archive_.offset(end) - base}};
+
+  // Any system may lose bodies, so a bin has room for all that are as large or larger.
+  std::array<std::uint64_t, max_bodies + 2> at_least{};
+  for (std::size_t index = first; index < end; ++index) ++at_least[archive_[index].size()];
+  for (int bodies = max_bodies; bodies > 0; --bodies) at_least[bodies] += at_least[bodies + 1];
+  for (int bodies = 1; bodies <= max_bodies; ++bodies) {
+    load.bins[bodies + 1] = load.bins[bodies] + at_least[bodies];
+  }
+
+  tally_ = {};
+  served_ = {};
+  queue_for_ = {0, 1, 2, 3};
+  round_ = 4;
+  load.offsets.reserve(end - first);
+  load.queues.resize(2 * load.bins.back());
+  for (std::size_t index = first; index < end; ++index) {
+    load.offsets.push_back(archive_.offset(index) - base);
+    const Ledger& ledger = archive_[index].ledger();
+    if (ledger.need == Need::nothing) continue;
+    const int queue = queue_for(ledger.need == Need::start ? Need::start : Need::run);
+    load.queues[queue * load.bins.back() + load.bins[ledger.bodies] +
+                tally_.queued[queue][ledger.bodies]++] = static_cast<std::uint32_t>(index - first);
+  }
+  engine_->hold(std::move(load));
+  held_ = batch;
+  do_chores();
+}
+
+bool Scheduler::is_empty(int queue) const { return tally_.queued[queue] == Bins{}; }
+
+bool Scheduler::turn_round() {
+  if (served_ == tally_.queued[round_]) {
+    served_ = tally_.queued[round_] = {};
+    std::swap(round_, queue_for(Need::run));
+  }
+  return !is_empty(round_);
+}
+
+tune::Cost Scheduler::advance(std::int64_t work, const tune::Plan& plan) {
+  using Watch = std::chrono::steady_clock;
+  plan_ = plan;
+  tune::Cost cost;
+  while (!arrived() && cost.work < work) {
+    if (held_ != batch_) hold(batch_);  // No plan can change what this costs.
+    const Watch::time_point start = Watch::now();
+    const std::int64_t steps_before = counts_.system_steps;
+    if (turn_round()) run_slices(work - cost.work);
+    do_chores();
+    if (!turn_round()) ++batch_;
+    cost.work += counts_.system_steps - steps_before;
+    cost.seconds += std::chrono::duration<double>(Watch::now() - start).count();
+  }
+  return cost;
+}
+
+/// A short batch takes fewer systems and not fewer steps, so that it prices the plan fairly; and
+/// the same share of each size, so that all batches have one mix.
+void Scheduler::run_slices(std::int64_t work) {
+  const auto steps = std::get<std::int64_t>(plan_.at("compact_every"));
+  const Bins& queued = tally_.queued[round_];
+  double waiting = 0;
+  for (int bodies = 1; bodies <= max_bodies; ++bodies) waiting += queued[bodies] - served_[bodies];
+  const double share = static_cast<double>(work) / (static_cast<double>(steps) * waiting);
+
+  std::vector<Slice> slices;
+  for (int bodies = max_bodies; bodies > 0; --bodies) {
+    const double left = queued[bodies] - served_[bodies];
+    if (left == 0) continue;
+    const auto helping = static_cast<double>(engine_->appetite(bodies, plan_));
+    const double wanted = helping * std::ceil(share * left / helping);
+    const auto count = static_cast<std::uint32_t>(wanted + helping > left ? left : wanted);
+    slices.push_back({round_, bodies, served_[bodies], count});
+    served_[bodies] += count;
+  }
+  const Job& job = archive_.job();
+  const bool observes = job.layout.sky != 0 || !archive_.epochs().empty();
+  visit({.need = Need::run, .steps = static_cast<int>(steps)}, slices, observes ? note_room_ : 0);
+  if (2 * tally_.notes > note_room_) note_room_ = std::min(4 * note_room_, most_notes);
+}
+
+void Scheduler::do_chores() {
+  for (const Need need : {Need::look, Need::start}) {
+    visit_all({.need = need}, queue_for(need), {});
+    tally_.queued[queue_for(need)] = {};
+  }
+}
+
+void Scheduler::visit_all(Errand errand, int queue, const Bins& from) {
+  std::vector<Slice> slices;
+  std::uint32_t total = 0;
+  const auto flush = [&] {
+    if (total > 0) visit(errand, slices, errand.need == Need::look ? total : 0);
+    slices.clear();
+    total = 0;
+  };
+  for (int bodies = max_bodies; bodies > 0; --bodies) {
+    for (std::uint32_t first = from[bodies]; first < tally_.queued[queue][bodies];) {
+      const std::uint32_t count =
+          std::min(tally_.queued[queue][bodies] - first, most_notes - total);
+      slices.push_back({queue, bodies, first, count});
+      first += count;
+      total += count;
+      if (total == most_notes) flush();
+    }
+  }
+  flush();
+}
+
+void Scheduler::visit(Errand errand, const std::vector<Slice>& slices, std::uint32_t note_room) {
+  errand.aim = aim_;
+  errand.queue_for = queue_for_;
+  tally_ = {.queued = tally_.queued};
+  archive_.keep(engine_->visit(errand, slices, plan_, tally_, note_room), batch_starts_[*held_]);
+  counts_.active -= tally_.finished + tally_.stopped;
+  counts_.inactive += tally_.finished;
+  counts_.disabled += tally_.stopped;
+  counts_.system_steps += static_cast<std::int64_t>(tally_.steps);
+}
+
+void Scheduler::look() {
+  const Errand glance{.need = Need::look, .glance = true};
+  if (held_ == batch_) {
+    visit_all(glance, round_, served_);
+    visit_all(glance, queue_for(Need::run), {});
+  }
+  if (held_) engine_->return_records();
+}
+
+}  // namespace warpstep::ensemble

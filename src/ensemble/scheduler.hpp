@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "ensemble/archive.hpp"
+#include "ensemble/engine.hpp"
+#include "warpstep/tune/cost.hpp"
+
+namespace warpstep::ensemble {
+
+/// Takes an archive's systems to where they are aimed, a batch at a time.
+///
+/// A round gives each running system of the batch so many steps, and lists anew those that still
+/// run. The others wait to be looked at, and some of those to start again, which is done at once.
+class Scheduler {
+ public:
+  /// `plan` serves until `advance` is given one.
+  Scheduler(Archive& archive, std::unique_ptr<Engine> engine, tune::Plan plan,
+            std::optional<std::size_t> memory_limit);
+
+  void aim_at(Span aim);
+  [[nodiscard]] bool arrived() const { return batch_ == batches() || counts_.active == 0; }
+  tune::Cost advance(std::int64_t work, const tune::Plan& plan);
+  /// Brings the archive up to date, with every system seen where it now is.
+  void look();
+
+  [[nodiscard]] const Counts& counts() const { return counts_; }
+  [[nodiscard]] std::size_t batches() const { return batch_starts_.size() - 1; }
+  [[nodiscard]] std::size_t memory() const { return engine_->memory(); }
+
+ private:
+  using Bins = std::array<std::uint32_t, max_bodies + 1>;
+
+  void hold(std::size_t batch);
+  std::uint8_t& queue_for(Need need) { return queue_for_[static_cast<std::size_t>(need)]; }
+  [[nodiscard]] bool is_empty(int queue) const;
+  /// Makes the next round the present one, if that is over. Returns whether anything runs.
+  bool turn_round();
+  void run_slices(std::int64_t work);
+  void do_chores();
+  void visit_all(Errand errand, int queue, const Bins& from);
+  void visit(Errand errand, const std::vector<Slice>& slices, std::uint32_t note_room);
+
+  Archive& archive_;
+  std::unique_ptr<Engine> engine_;
+  tune::Plan plan_;
+  std::vector<std::size_t> batch_starts_{0};
+  std::size_t batch_ = 0;  ///< The first that has not arrived.
+  std::optional<std::size_t> held_;
+  Span aim_{.value = infinity};
+
+  Tally tally_;
+  std::array<std::uint8_t, 4> queue_for_{0, 1, 2, 3};
+  std::uint8_t round_ = 4;  ///< The queue of the present round,
+  Bins served_{};           ///< and how far it has got.
+  std::uint32_t note_room_ = 4096;
+  Counts counts_;
+};
+
+}  // namespace warpstep::ensemble
