@@ -48,8 +48,8 @@ Contents read_contents(const std::filesystem::path& path, const std::vector<std:
   if (contents.format == Format::gsd && columns.empty()) {
     describe_gsd(gsd::ContainerReader(path), contents);
   } else if (is_xyz && columns.empty()) {
-    for (; auto frame = read_xyz_frame(source); ++contents.frames) {
-      if (contents.frames == 0) describe_frame(*std::move(frame), contents);
+    while (auto frame = read_xyz_frame(source)) {
+      if (++contents.frames == 1) describe_frame(*std::move(frame), contents);
     }
   } else {
     describe_bodies(read_bodies(source, {.columns = columns}), contents);
