@@ -395,8 +395,9 @@ def test_a_file_needs_units_and_takes_no_model_keys(work):
     assert "is for a model" in work.refusal("system.G=1", "system.virial_radius=2")
 
 
-def test_a_long_step_and_a_merger_without_radii_draw_warnings(cluster):
-    cluster.run("stage.0.eta=0.14", "stage.0.on_collision=merge")
+def test_a_long_step_and_keys_without_effect_draw_warnings(cluster):
+    cluster.run("stage.0.eta=0.14", "stage.0.on_collision=merge", "system.w0=6")
+    assert "w0 = 6 has no effect" in cluster.stderr
     assert "timestep_parameter" in cluster.stderr
     assert "no radii" in cluster.stderr
 

@@ -50,7 +50,7 @@ void StarTree::split(std::span<Node> nodes) {
   const auto along = [](int axis) {
     return [axis](const Node& node) { return node.position[axis]; };
   };
-  const int widest = std::ranges::max({0, 1, 2}, {}, [&](int axis) {
+  const int widest = std::ranges::max(std::array{0, 1, 2}, {}, [&](int axis) {
     const auto [least, most] = std::ranges::minmax_element(nodes, {}, along(axis));
     return most->position[axis] - least->position[axis];
   });

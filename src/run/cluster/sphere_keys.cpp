@@ -50,7 +50,7 @@ Words sphere_keys() {
           "velocity",   "mass_function", "mass_range"};
 }
 
-cluster::Sphere read_sphere(const Field& table, const Units& units) {
+cluster::Sphere read_sphere(const Field& table, const Units& units, Observer& observer) {
   cluster::Sphere sphere{.gravitational_constant = units.gravity};
   if (table.find("model")->choice({"plummer", "king"}) == 1) sphere.profile = read_king(table);
   sphere.stars = table.require("particles", "Say how many stars, like particles = 1024.").count();
@@ -69,6 +69,15 @@ cluster::Sphere read_sphere(const Field& table, const Units& units) {
   sphere.virial_ratio = table.get("virial_ratio", 0.5).non_negative();
   sphere.position = read_vector(table, "position");
   sphere.velocity = read_vector(table, "velocity");
+
+  // Not errors, because --set can change a choice but cannot remove a key.
+  if (const auto w0 = table.find("w0");
+      w0 && std::holds_alternative<cluster::Plummer>(sphere.profile)) {
+    observer.warn(w0->message(R"(has no effect without model = "king".)"));
+  }
+  if (const auto range = table.find("mass_range"); range && !sphere.mass_function) {
+    observer.warn(range->message("has no effect with equal masses. Give a mass_function."));
+  }
 
   const double mass = sphere.total_mass.value_or(sphere.solar_mass);
   const double energy = units.gravity * mass / sphere.virial_radius * mass;

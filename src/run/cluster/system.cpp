@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "cluster/frame.hpp"
@@ -22,29 +23,29 @@ void refuse_any(const Field& table, const Words& keys, std::string_view complain
   }
 }
 
-void read_model(ClusterSource& source) {
+void read_model(ClusterSource& source, Observer& observer) {
   const Field& table = source.table;
   refuse_any(table, {"columns", "elements"}, "is for a file, not a model. Remove it.");
   if (!table.find("G")) std::ignore = table.get("units", std::string("nbody"));
   source.start.units = require_units(table);
   source.start.time = table.get("time", 0.0).real();
-  const cluster::Sphere& sphere = source.sphere.emplace(read_sphere(table, source.start.units));
+  const cluster::Sphere& sphere =
+      source.sphere.emplace(read_sphere(table, source.start.units, observer));
   const auto stars = static_cast<double>(sphere.stars);
   check_size(stars, bytes_for_a_body, *table.find("particles"));
   check_size(stars + static_cast<double>(sphere.tracers), bytes_for_a_body, *table.find("tracers"));
 }
 
-void check_clouds(const ClusterSource& source, const std::vector<Field>& tables) {
-  const auto heavy = [&](double mass) { return mass > source.tracer_mass; };
+void read_clouds(const Field& root, ClusterSource& source) {
   const std::vector<double>& masses = source.start.bodies.masses;
-  const auto stars = static_cast<double>(source.sphere ? std::int64_t(source.sphere->stars)
-                                                       : std::ranges::count_if(masses, heavy));
-  auto bodies = static_cast<double>(source.sphere ? source.sphere->stars + source.sphere->tracers
-                                                  : masses.size());
-  for (const Field& table : tables) {
-    const TracerCloud& cloud = source.clouds[&table - tables.data()];
-    bodies += static_cast<double>(cloud.count) *
-              (cloud.hosts.empty() ? stars : static_cast<double>(cloud.hosts.size()));
+  const auto heavy = [&](double mass) { return mass > source.tracer_mass; };
+  const std::size_t stars =
+      source.sphere ? source.sphere->stars : std::ranges::count_if(masses, heavy);
+  auto bodies = static_cast<double>(source.sphere ? stars + source.sphere->tracers : masses.size());
+  for (const Field& table : root.tables("tracers")) {
+    const TracerCloud& cloud = source.clouds.emplace_back(read_tracer_cloud(table, source.table));
+    const std::size_t hosts = cloud.hosts.empty() ? stars : cloud.hosts.size();
+    bodies += static_cast<double>(cloud.count) * static_cast<double>(hosts);
     check_size(bodies, bytes_for_a_body, *table.find("count"));
   }
 }
@@ -79,7 +80,7 @@ ClusterSource read_cluster_source(const Field& root, const std::filesystem::path
   ClusterSource source{.table = table};
   const Field origin = table.one_of({"model", "file"}, R"(Add one, like model = "plummer".)");
   if (origin.node().key == "model") {
-    read_model(source);
+    read_model(source, observer);
   } else {
     refuse_any(table, sphere_keys(),
                "is for a model, not a file. Remove it: a file's rows are taken as they are, and "
@@ -92,10 +93,7 @@ ClusterSource read_cluster_source(const Field& root, const std::filesystem::path
   if (const auto radius = table.find("radius")) source.radius = radius->non_negative();
   if (const auto file = table.find("tracer_file")) source.tracer_file = base / file->name();
   if (const auto seed = table.find("seed")) std::ignore = seed->count();
-
-  const std::vector<Field> clouds = root.tables("tracers");
-  for (const Field& cloud : clouds) source.clouds.push_back(read_tracer_cloud(cloud, table));
-  check_clouds(source, clouds);
+  read_clouds(root, source);
   return source;
 }
 
