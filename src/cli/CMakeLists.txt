@@ -1,4 +1,5 @@
 add_executable(warpstep main.cpp console.cpp
-  bench_cluster.cpp bench_melt.cpp bench_search.cpp devices.cpp example.cpp inspect.cpp plan.cpp run.cpp)
+  bench_cluster.cpp bench_ensemble.cpp bench_melt.cpp bench_search.cpp devices.cpp example.cpp
+  inspect.cpp plan.cpp run.cpp)
 warpstep_configure(warpstep)
 target_link_libraries(warpstep PRIVATE warpstep::run CLI11::CLI11)

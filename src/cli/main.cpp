@@ -168,6 +168,8 @@ class CommandLine {
     cluster.add_option("--precision", cluster_.precision, "mixed (the default) or double");
     add_run_options(cluster, cluster_.options);
 
+    add_bench_ensemble(bench);
+
     CLI::App& search = add(bench, "search", "Replay a measured space through the tuner's search",
                            [this] { bench_search_command(search_, console_); });
     search.add_option("SPACE.csv", search_.file, "A column for each knob, and one of times")
@@ -180,9 +182,29 @@ class CommandLine {
         ->capture_default_str();
   }
 
+  void add_bench_ensemble(CLI::App& bench) {
+    CLI::App& ensemble = add(bench, "ensemble", "Time random planetary systems, once tuned",
+                             [this] { bench_ensemble_command(ensemble_, console_); });
+    const auto add_list = [&](const std::string& name, auto& values, const std::string& text) {
+      return ensemble.add_option(name, values, text)
+          ->delimiter(',')
+          ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    };
+    add_list("--methods", ensemble_.methods, "Of wh, megno, hermite and radau; by default all");
+    add_list("--planets", ensemble_.planets, "In a system; by default 2,3,8")->check(at_least(2));
+    add_list("--systems", ensemble_.systems, "By default, enough to fill the device")
+        ->check(at_least(1));
+    add_list("--stopped", ensemble_.stopped, "Shares of the systems to stop at random, like 0,0.9")
+        ->check(at_least(0));
+    ensemble.add_option("--seconds", ensemble_.seconds, "How long to time each case")
+        ->check(at_least(0.001))
+        ->capture_default_str();
+    add_run_options(ensemble, ensemble_.options);
+  }
+
   /// The parser would only call a wrong command an unexpected argument.
   void check_command(const std::vector<std::string>& words) const {
-    const run::Words unavailable = {"convert", "analyze", "ensemble"};
+    const run::Words unavailable = {"convert", "analyze"};
     const CLI::App* command = &app_;
     for (const std::string& word : words) {
       run::Words names;
@@ -217,6 +239,7 @@ class CommandLine {
   InspectArguments inspect_;
   BenchMeltArguments melt_;
   BenchClusterArguments cluster_;
+  BenchEnsembleArguments ensemble_;
   BenchSearchArguments search_;
 };
 

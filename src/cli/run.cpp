@@ -46,9 +46,26 @@ std::string describe_cluster(const Summary& summary) {
          line("bound mass", fmt::format("{:g}", summary.quantity("bound_mass")));
 }
 
+std::string describe_ensemble(const Summary& summary) {
+  const double systems = summary.quantity("systems");
+  return fmt::format("{} {:.0f} system-steps in {:.3g} s: {:.3g} per second\n", outcome(summary),
+                     summary.quantity("system_steps"), summary.seconds,
+                     summary.quantity("system_steps_per_second")) +
+         line("time", fmt::format("{:g}", summary.time)) +
+         line("systems", fmt::format("{:.0f}, of which {:.0f} stopped", systems,
+                                     systems - summary.quantity("active"))) +
+         line("energy error",
+              fmt::format("{:.2g} at most, {:.2g} in the median", summary.quantity("energy_error"),
+                          summary.quantity("median_energy_error")));
+}
+
+std::string describe_kind(const Summary& summary) {
+  if (summary.kind == "md") return describe_md(summary);
+  return summary.kind == "cluster" ? describe_cluster(summary) : describe_ensemble(summary);
+}
+
 std::string describe(const Summary& summary) {
-  return (summary.kind == "md" ? describe_md(summary) : describe_cluster(summary)) +
-         line("plan", tune::to_string(summary.plan)) +
+  return describe_kind(summary) + line("plan", tune::to_string(summary.plan)) +
          line("state hash", fmt::format("{:016x}", summary.state_hash)) +
          line("output", summary.folder.string());
 }

@@ -5,6 +5,7 @@
 
 #include "run/cluster/planning.hpp"
 #include "run/cluster/run.hpp"
+#include "run/ensemble/run.hpp"
 #include "run/field.hpp"
 #include "run/md/planning.hpp"
 #include "run/md/run.hpp"
@@ -15,6 +16,7 @@ const Kind& kind_of(Settings& settings) {
   static constexpr std::array kinds = {
       Kind{"md", run_md, plan_md, plan_md_for, sweep_md},
       Kind{"cluster", run_cluster, plan_cluster, plan_cluster_for, sweep_cluster},
+      Kind{"ensemble", run_ensemble, plan_ensemble, plan_ensemble_for, sweep_ensemble},
   };
   Words names;
   for (const Kind& kind : kinds) names.push_back(kind.name);
