@@ -104,11 +104,6 @@ void Generator::add_bodies(const Field& table) {
 }
 
 void Generator::adopt(const EnsembleStart& pattern, const Field& file) {
-  if (pattern.elements.empty()) {
-    file.refuse(
-        "cannot be a template for copies or [[body]]. A template is one system, given by its "
-        "orbital elements.");
-  }
   const Bodies& given = pattern.systems.bodies;
   has_radii_ = !given.radii.empty();
   for (std::size_t body = 0; body < given.size(); ++body) {

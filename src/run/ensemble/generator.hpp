@@ -20,7 +20,7 @@ namespace warpstep::run {
 /// axis varying slowest. Every value is a function of the system's number, so none is stored.
 class Generator {
  public:
-  /// With a `pattern`, a file's one system, the tables change its bodies and add none.
+  /// With a `pattern`, a file's one system of elements, the tables change its bodies and add none.
   Generator(const Field& root, const EnsembleStart* pattern);
 
   /// A real number, since it may be past every limit.

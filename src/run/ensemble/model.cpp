@@ -55,6 +55,11 @@ Units read_systems(const Settings& settings, const Field& root, int threads, Ens
                  *table.find("file"));
     return file->units;
   }
+  if (file && file->elements.empty()) {
+    table.find("file")->refuse(
+        "cannot be a template for copies or [[body]]. A template is one system, given by its "
+        "orbital elements.");
+  }
   const Units units = file ? file->units : require_units(table);
   const Generator& generator = model.generator.emplace(root, file ? &*file : nullptr);
   const double systems = generator.systems();
