@@ -92,7 +92,7 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="the folder with compile_commands.json")
     parser.add_argument("pattern", nargs="?", default="", help="only paths that match this")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
 
     work = batches(arguments.build, arguments.pattern)
     if not work:
