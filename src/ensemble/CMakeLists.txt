@@ -1,9 +1,15 @@
 warpstep_layer(ensemble
   archive.cpp coefficients.cpp job.cpp model.cpp scales.cpp scheduler.cpp simulation.cpp
-  workload.cpp cpu/cpu_engine.cpp cpu/kernels.cpp cuda/propose.cpp cuda/no_cuda.cpp)
+  workload.cpp cpu/cpu_engine.cpp cpu/kernels.cpp cuda/propose.cpp)
 target_link_libraries(warpstep_ensemble
   PUBLIC warpstep::core warpstep::tune
   PRIVATE warpstep::cpu warpstep::gpu)
+if(WARPSTEP_HAS_CUDA)
+  target_sources(warpstep_ensemble PRIVATE
+    cuda/gpu_engine.cpp cuda/register_kernels.cu cuda/team_kernels.cu)
+else()
+  target_sources(warpstep_ensemble PRIVATE cuda/no_cuda.cpp)
+endif()
 
 # The loops worth unrolling are unrolled by hand, and -O3 would double the time to compile.
 set_source_files_properties(cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -32,7 +33,8 @@ Extremes to_extremes(const Range<double>& range) {
 /// Takes in a planet's orbit as last seen.
 void widen(Range<double>& range, Record record, int row, double gravity) {
   const double mass = gravity * (record[0].mass + record[row].mass);
-  physics::widen_range(range, physics::shape_of(record[row].seen - record[0].seen, mass), true);
+  const physics::Shape shape = physics::shape_of(record[row].seen - record[0].seen, mass);
+  physics::widen_range(range, shape.inverse_a, shape.e_squared, true);
 }
 
 /// The first pair with any mass that is at one point.
@@ -256,7 +258,8 @@ void Archive::read_record(std::size_t index) {
   const Terms<double>& terms = record.terms();
   const double change = physics::energy_of(record, job_) - terms.energy;
   history_.energies[system] = {terms.energy_scale, change};
-  snapshot_.energy_errors[system] = std::abs(change) / terms.energy_scale;
+  snapshot_.energy_errors[system] =
+      std::fmin(std::abs(change) / terms.energy_scale, std::numeric_limits<double>::max());
   const Megno<double>& megno = record.clock().megno;
   if (job_.megno && megno.time > 0) snapshot_.megnos[system] = megno.integral / megno.time;
 }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "ensemble/cpu/kernels.hpp"
+#include "ensemble/planning.hpp"
 #include "ensemble/settle.hpp"
 
 namespace warpstep::ensemble::cpu {
@@ -54,8 +55,8 @@ class CpuEngine final : public Engine {
                       notes_.data(),
                       note_room};
     const std::vector<Task> tasks = divide(store, slices);
-    const int threads = static_cast<int>(std::min(workspaces_.size(), tasks.size()));
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
+#pragma omp parallel for num_threads(workspaces_.size()) \
+    schedule(dynamic) if (worth_sharing(tasks, errand))
     for (const Task& task : tasks) {
       kernel_.visit(store, job_, errand, task.systems, task.bodies,
                     workspaces_[omp_get_thread_num()].get());
@@ -80,6 +81,13 @@ class CpuEngine final : public Engine {
       }
     }
     return tasks;
+  }
+
+  /// Waking threads costs as much as some 50,000 vector operations, and far more on busy cores.
+  [[nodiscard]] bool worth_sharing(const std::vector<Task>& tasks, const Errand& errand) const {
+    double cost = 0;
+    for (const Task& task : tasks) cost += step_cost(job_.method, job_.megno, task.bodies);
+    return tasks.size() > 1 && cost * (errand.steps + 8) > 2e5;
   }
 
   Job job_;

@@ -34,7 +34,8 @@ HWY_FLATTEN void visit_systems(const Store& store, const Job& job, const Errand&
                                std::span<const std::uint32_t> systems, int bodies,
                                void* workspace) {
   auto* rows = static_cast<typename Integrator::Row*>(workspace);
-  const System<Integrator, Core> system{{bodies}, rows, reinterpret_cast<Watched*>(rows + bodies)};
+  const System<Integrator, Core> system{{{bodies}, reinterpret_cast<Watched*>(rows + bodies)},
+                                        rows};
   const LanePort port(store, job, systems);
   visit(system, port, job, errand);
 }

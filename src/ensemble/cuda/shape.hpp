@@ -25,9 +25,12 @@ struct Shape {
 
 Shape shape_in(const tune::Plan& plan);
 
+/// Two bodies need no integrator, and are not worth the time that a kernel takes to compile.
+inline constexpr int fewest_in_registers = 3;
+
 /// Whether a kernel is compiled that keeps a system of this size in one thread's registers.
 constexpr bool has_register_kernel(bool megno, bool watches, int bodies) {
-  return bodies >= 2 && bodies <= (megno && watches ? 3 : megno || watches ? 4 : 6);
+  return bodies >= fewest_in_registers && bodies <= (megno || watches ? 4 : 6);
 }
 constexpr bool fits_registers(const Workload& workload, int bodies) {
   return workload.method == Method::wh && !workload.looks &&

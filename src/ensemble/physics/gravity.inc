@@ -70,12 +70,12 @@ WARPSTEP_INLINE Shape shape_of(const Motion<Real>& orbit, Real mass) {
           fnma(radial * per_mass, radial, speed * square(orbit.position))};
 }
 
-WARPSTEP_INLINE void widen_range(Range<Real>& range, const Shape& shape, Flag where) {
+WARPSTEP_INLINE void widen_range(Range<Real>& range, Real inverse_a, Real e_squared, Flag where) {
   const auto keep = [&](Real& extreme, Flag passed, Real value) {
     extreme = select(where && passed, value, extreme);
   };
-  keep(range.min_inverse_a, shape.inverse_a < range.min_inverse_a, shape.inverse_a);
-  keep(range.max_inverse_a, range.max_inverse_a < shape.inverse_a, shape.inverse_a);
-  keep(range.min_e_squared, shape.e_squared < range.min_e_squared, shape.e_squared);
-  keep(range.max_e_squared, range.max_e_squared < shape.e_squared, shape.e_squared);
+  keep(range.min_inverse_a, inverse_a < range.min_inverse_a, inverse_a);
+  keep(range.max_inverse_a, range.max_inverse_a < inverse_a, inverse_a);
+  keep(range.min_e_squared, e_squared < range.min_e_squared, e_squared);
+  keep(range.max_e_squared, range.max_e_squared < e_squared, e_squared);
 }

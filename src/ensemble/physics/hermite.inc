@@ -53,20 +53,18 @@ struct Hermite {
             fma(Real(1.0 / 3) * weight, fma(Real(0.75) * part, cubic, quadratic), motion.velocity)};
   }
 
-  /// The step that suits the present state is the geometric mean of the last step and the next,
-  /// which reads the same backwards (Holder, Leimkuhler and Reich 2001, Appl. Numer. Math. 39,
-  /// 367). That needs it to vary smoothly, so it comes from a norm over the pairs and not from the
-  /// quickest. After a jump, such as the start, it is taken as it is.
+  /// A step that suits its own middle reads the same backwards (after Hut, Makino and McMillan
+  /// 1995, ApJ 443, L93). The last step places that middle as well as two corrections deserve. The
+  /// step must vary smoothly, so it comes from a norm over the pairs and not from the quickest.
   template <class System>
   WARPSTEP_INLINE static Real adapt(const System& system, const Job& job, Real last) {
+    system.for_each(0, [&](int i) { system[i].next = predict(system[i].state, Real(0.5) * last); });
     Real norm = system.total(0, [&](int i) {
       Real sum(0);
       system.for_quickness(i, [&](Real rate) { sum = fma(rate, rate, sum); });
       return sum;
     });
-    Real suited = Real(job.min_step) + Real(job.pace) / sqrt(sqrt(norm));
-    Real ratio = suited / last;
-    return select(Real(0.6) < ratio && ratio < Real(1 / 0.6), suited * ratio, suited);
+    return Real(job.min_step) + Real(job.pace) / sqrt(sqrt(norm));
   }
 
   template <class System>

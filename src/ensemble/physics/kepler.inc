@@ -60,6 +60,12 @@ WARPSTEP_INLINE Universal<Number> universal_from(Number beta, Real anomaly, Numb
   return {fnma(beta, g2, Real(1)), fnma(beta, g3, anomaly), g2, g3};
 }
 
+template <Scalar Number>
+WARPSTEP_INLINE Universal<Number> universal_nearby(Number beta, Real anomaly) {
+  Number z = anomaly * anomaly * beta;
+  return universal_from(beta, anomaly, stumpff_series<2>(z), stumpff_series<3>(z));
+}
+
 /// For any anomaly: quarters z until the series holds, and then doubles the angle as often.
 template <Scalar Number>
 WARPSTEP_INLINE Universal<Number> universal(Number beta, Real anomaly) {
@@ -144,7 +150,7 @@ WARPSTEP_INLINE Real guess_anomaly(const Conic<Real>& conic, Real mu, Real time)
 /// With no branch. At 20 steps an orbit, this settles eccentricities up to about 0.35.
 WARPSTEP_INLINE Arc solve_quickly(const Conic<Real>& conic, Real mu, Real time, Real guess) {
   Real z = guess * guess * conic.beta;
-  Universal<Real> u = universal_from(conic.beta, guess, stumpff_series<2>(z), stumpff_series<3>(z));
+  Universal<Real> u = universal_nearby(conic.beta, guess);
   Arc arc = improve(conic.beta, mu, time, guess, u, station_at(conic, guess, u));
   arc.doubt = select(abs(z) < Real(series_reach), arc.doubt, Real(1));
   return arc;
@@ -195,22 +201,15 @@ WARPSTEP_APART Arc solve_surely(Conic<Real> conic, Real mu, Real time, Real hint
   return found;
 }
 
-WARPSTEP_INLINE void settle_arc(Arc& arc, const Conic<Real>& conic, Real mu, Real time) {
-  const Flag open = !(arc.doubt < Real(settled_doubt));
-  if (!any(open)) return;
-  Arc sure = solve_surely(conic, mu, time, arc.anomaly, open);
-  arc = {select(open, sure.anomaly, arc.anomaly), select(open, sure.g1, arc.g1),
-         select(open, sure.g2, arc.g2), Real(0)};
-}
-
 /// Gauss's f and g. A tangent follows from Kepler's equation holding as the orbit is displaced.
-template <Scalar Number>
+template <bool is_short, Scalar Number>
 WARPSTEP_INLINE Motion<Number> follow_arc(const Motion<Number>& orbit, const Conic<Number>& conic,
                                           Real mu, const Arc& arc) {
   Number g1 = lift<Number>(arc.g1);
   Number g2 = lift<Number>(arc.g2);
   if constexpr (is_dual<Number>) {
-    Universal<Dual> u = universal(conic.beta, arc.anomaly);
+    Universal<Dual> u =
+        is_short ? universal_nearby(conic.beta, arc.anomaly) : universal(conic.beta, arc.anomaly);
     Station<Dual> station = station_at(conic, arc.anomaly, u);
     Real lag = station.time.tangent * reciprocal(station.distance.value);
     g1.tangent = fnma(u.g0.value, lag, u.g1.tangent);
@@ -222,4 +221,48 @@ WARPSTEP_INLINE Motion<Number> follow_arc(const Motion<Number>& orbit, const Con
   return {fnma(depth * g2, orbit.position, fma(g, orbit.velocity, orbit.position)),
           fnma(depth * g1 * inverse, orbit.position,
                fnma(mu * g2 * inverse, orbit.velocity, orbit.velocity))};
+}
+
+/// For the lanes that `solve_quickly` leaves in doubt. Two kinds of drift would lose digits to
+/// cancellation. One far down a hyperbola is made in hops, each of most of the way that is left.
+/// After a deep plunge, the speed is taken from the energy.
+template <Scalar Number>
+WARPSTEP_APART Motion<Number> drift_surely(Motion<Number> orbit, Real mu, Real time, Real hint,
+                                           Flag wanted) {
+  WARPSTEP_ROLLED
+  for (int hop = 0; hop < 256 && any(wanted); ++hop) {
+    Conic<Number> conic = conic_of(orbit, mu);
+    Conic<Real> plain = value_of(conic);
+    Real span = time;
+    const Flag falling = wanted && plain.beta < Real(0) && plain.eta * time < Real(0);
+    if (any(falling)) {
+      Real longest =
+          Real(0.85) * plain.distance * reciprocal_sqrt(square(value_of(orbit.velocity)));
+      const Flag far_out = falling && Real(10) * mu < -(plain.beta * plain.distance);
+      span = select(far_out, max(-longest, min(time, longest)), time);
+    }
+    Motion<Number> end =
+        follow_arc<false>(orbit, conic, mu, solve_surely(plain, mu, span, hint, wanted));
+
+    Real inverse = inverse_length(value_of(end.position));
+    const Flag plunged = wanted && Real(16) < plain.distance * inverse;
+    if (any(plunged)) {
+      Real excess = fma(mu + mu, inverse, -plain.beta) / square(value_of(end.velocity));
+      end.velocity = select(plunged, sqrt(excess) * end.velocity, end.velocity);
+    }
+    orbit = select(wanted, end, orbit);
+    wanted = wanted && abs(span) < abs(time);
+    time = time - span;
+  }
+  return orbit;
+}
+
+/// Ends the drift that `solve_quickly` began.
+template <Scalar Number>
+WARPSTEP_INLINE Motion<Number> finish_drift(const Motion<Number>& orbit, const Conic<Number>& conic,
+                                            Real mu, Real time, const Arc& arc) {
+  Motion<Number> end = follow_arc<true>(orbit, conic, mu, arc);
+  const Flag open = !(arc.doubt < Real(settled_doubt));
+  if (!any(open)) return end;
+  return select(open, drift_surely(orbit, mu, time, arc.anomaly, open), end);
 }

@@ -72,18 +72,18 @@ struct Radau {
                fma(step * step, bend, row.state.lost.position));
   }
 
-  /// Evaluates the forces at a node, and makes the series meet them there.
+  /// Evaluates the forces at a node, and makes the series meet them there. Node -1 is the start of
+  /// the step.
   template <class System>
   WARPSTEP_INLINE static void fit(const System& system, const Job& job, Real step, int node,
                                   Flag open) {
     const RadauTables& tables = job.radau;
     system.for_each(0, [&](int i) {
       Row& row = system[i];
-      row.next.position = row.state.motion.position;
       if (node < 0) return;
       row.next.position =
-          row.next.position + displacement(row, step, Real(tables.nodes[node]),
-                                           combine(tables.position[node], row.series));
+          row.state.motion.position + displacement(row, step, Real(tables.nodes[node]),
+                                                   combine(tables.position[node], row.series));
     });
     Real length = Real(job.relativity) * system[0].mass;
     system.sum_pairs(0, &Row::acceleration, zero_vector<Number>(), [&](int i, int j) {
@@ -133,6 +133,7 @@ struct Radau {
   WARPSTEP_INLINE static Real attempt(const System& system, const Job& job,
                                       const Clock<Real>& clock, Real time_left) {
     Real quickest(0);
+    system.for_each(0, [&](int i) { system[i].next = system[i].state.motion; });
     system.for_each(0, [&](int i) {
       system.for_quickness(i, [&](Real rate) { quickest = max(quickest, rate); });
     });

@@ -34,11 +34,10 @@ WARPSTEP_INLINE Real cube_root(Real cube, Real guess) {
   return guess;
 }
 
-template <class System>
-WARPSTEP_INLINE void watch_pair(const System& system, const Job& job, const Trial& trial, int i,
-                                int j, Alarm& alarm) {
-  const Watched& a = system.watched[i];
-  const Watched& b = system.watched[j];
+WARPSTEP_INLINE void watch_pair(Watched* bodies, const Job& job, const Trial& trial, int i, int j,
+                                Alarm& alarm) {
+  const Watched& a = bodies[i];
+  const Watched& b = bodies[j];
   const bool may_encounter = job.close_encounter.on && j > 0;
   if (!job.collision.on && !may_encounter) return;
 
@@ -56,19 +55,19 @@ WARPSTEP_INLINE void watch_pair(const System& system, const Job& job, const Tria
   // (reach + stray)^2 is at most this.
   Real clearance =
       fma(Real(1.25) * reach, reach, Real(5) * stray_squared(before, after, trial.interval.step));
-  Real mass = system[i].mass + system[j].mass;
+  Real mass = bodies[i].mass + bodies[j].mass;
   const Flag near = trial.running && Real(0) < mass &&
                     min(square(before.position), square(after.position)) < clearance;
   if (!any(near)) return;
 
   if (job.collision.on) {
-    Real when = System::Integrator::keplerian && j == 0
+    Real when = job.method == Method::wh && j == 0
                     ? breach_on_conic(before, mass, trial.interval, contact, near)
                     : breach_on_cubic(before, after, trial.interval, contact, contact, 1);
     alarm.raise(near, when, cause_of(Reason::collision, i, j));
   }
   if (may_encounter) {
-    per_hill = per_hill * cube_root(mass * reciprocal(Real(3) * system[0].mass), hill_bound);
+    per_hill = per_hill * cube_root(mass * reciprocal(Real(3) * bodies[0].mass), hill_bound);
     alarm.raise(near,
                 breach_on_cubic(before, after, trial.interval,
                                 per_hill * (a.distance_before + b.distance_before),
@@ -77,10 +76,9 @@ WARPSTEP_INLINE void watch_pair(const System& system, const Job& job, const Tria
   }
 }
 
-template <class System>
-WARPSTEP_INLINE void watch_ejection(const System& system, const Job& job, const Trial& trial, int i,
+WARPSTEP_INLINE void watch_ejection(Watched* bodies, const Job& job, const Trial& trial, int i,
                                     Alarm& alarm) {
-  const Watched& body = system.watched[i];
+  const Watched& body = bodies[i];
   Real limit(job.ejection.threshold);
   Real reach = fma(Real(1.25), max(square(body.before.position), square(body.after.position)),
                    Real(5) * stray_squared(body.before, body.after, trial.interval.step));
@@ -90,58 +88,58 @@ WARPSTEP_INLINE void watch_ejection(const System& system, const Job& job, const 
               cause_of(Reason::ejection, i, i));
 }
 
-template <class System>
-WARPSTEP_INLINE void watch_crossing(const System& system, const Trial& trial, int i, int j,
+WARPSTEP_INLINE void watch_crossing(Watched* bodies, const Trial& trial, int i, int j,
                                     Alarm& alarm) {
-  const Watched& a = system.watched[i];
-  const Watched& b = system.watched[j];
+  const Watched& a = bodies[i];
+  const Watched& b = bodies[j];
   const Flag crossed = b.pericentre < a.apocentre && a.pericentre < b.apocentre &&
-                       Real(0) < system[i].mass + system[j].mass;
+                       Real(0) < bodies[i].mass + bodies[j].mass;
   if (any(crossed)) alarm.raise(crossed, trial.synchronised, cause_of(Reason::crossing, i, j));
 }
 
 /// What the rules and the extremes need to know of a planet and the star.
-template <class System>
-WARPSTEP_INLINE void measure_planet(const System& system, const Job& job, int i) {
-  Watched& planet = system.watched[i];
-  const Watched& star = system.watched[0];
+WARPSTEP_INLINE void measure_planet(Watched* bodies, const Job& job, int i) {
+  Watched& planet = bodies[i];
+  const Watched& star = bodies[0];
   if (job.close_encounter.on) {
     const auto length = [](const Vec3<Real>& gap) { return square(gap) * inverse_length(gap); };
     planet.distance_before = length(planet.before.position - star.before.position);
     planet.distance_after = length(planet.after.position - star.after.position);
   }
-  if (job.crossing.on || job.layout.range != 0) {
-    planet.shape = shape_of(planet.before - star.before, system[0].mass + system[i].mass);
-  }
-  if (job.crossing.on) {
-    const Shape& shape = planet.shape;
-    Real stretch = Real(1) + sqrt(shape.e_squared);
-    planet.pericentre = shape.semi_latus * reciprocal(stretch);
-    planet.apocentre =
-        select(Real(0) < shape.inverse_a, stretch * reciprocal(shape.inverse_a), Real(infinity));
-  }
+  if (!job.crossing.on && job.layout.range == 0) return;
+  Shape shape = shape_of(planet.before - star.before, star.mass + planet.mass);
+  planet.inverse_a = shape.inverse_a;
+  planet.e_squared = shape.e_squared;
+  if (!job.crossing.on) return;
+  Real stretch = Real(1) + sqrt(shape.e_squared);
+  planet.pericentre = shape.semi_latus * reciprocal(stretch);
+  planet.apocentre =
+      select(Real(0) < shape.inverse_a, stretch * reciprocal(shape.inverse_a), Real(infinity));
 }
 
-template <class System>
-WARPSTEP_INLINE void watch_bodies(const System& system, const Job& job, const Trial& trial,
-                                  Alarm& alarm) {
-  using Integrator = typename System::Integrator;
-  if constexpr (!Integrator::keplerian) {
-    system.for_each(0, [&](int i) {
-      system.watched[i].before = value_of(system[i].state.motion);
-      system.watched[i].after = value_of(system[i].next);
-    });
+template <class Team>
+WARPSTEP_INLINE Alarm watch_bodies(const Scene<Team>& scene, const Job& job, const Trial& trial) {
+  Alarm alarm{Real(infinity), Real(0)};
+  scene.for_each(1, [&](int i) { measure_planet(scene.watched, job, i); });
+  if (job.ejection.on && job.method != Method::wh) {  // `wh` cannot lose its star.
+    scene.once([&] { watch_ejection(scene.watched, job, trial, 0, alarm); });
   }
-  system.for_each(1, [&](int i) { measure_planet(system, job, i); });
-  system.for_each(Integrator::first, [&](int i) {
-    if (job.ejection.on) watch_ejection(system, job, trial, i, alarm);
-    system.loop(0, i, [&](int j) {
-      watch_pair(system, job, trial, i, j, alarm);
-      if (job.crossing.on && j > 0) watch_crossing(system, trial, i, j, alarm);
+  scene.for_each(1, [&](int i) {
+    if (job.ejection.on) watch_ejection(scene.watched, job, trial, i, alarm);
+    scene.loop(0, i, [&](int j) {
+      watch_pair(scene.watched, job, trial, i, j, alarm);
+      if (job.crossing.on && j > 0) watch_crossing(scene.watched, trial, i, j, alarm);
     });
   });
-  Real first = system.least(alarm.offset);
-  alarm = {first, system.least(select(first < alarm.offset, Real(infinity), alarm.cause))};
+  if (!any(scene.anywhere(is_finite(alarm.offset)))) return alarm;
+  Real first = scene.least(alarm.offset);
+  return {first, scene.least(select(first < alarm.offset, Real(infinity), alarm.cause))};
+}
+
+/// One copy for all integrators.
+template <class Team>
+WARPSTEP_APART Alarm watch_bodies_apart(Scene<Team> scene, const Job& job, Trial trial) {
+  return watch_bodies(scene, job, trial);
 }
 
 /// A look costs `wh` more than a step does.
@@ -185,6 +183,9 @@ WARPSTEP_INLINE Alarm inspect(const System& system, const Job& job, const Trial&
   system.for_each(Integrator::first, [&](int i) {
     Vec3<Real> velocity = value_of(system[i].next.velocity);
     sum = sum + (velocity.x + velocity.y + velocity.z);
+    if (Integrator::keplerian || !job.watches) return;
+    system.watched[i].before = value_of(system[i].state.motion);
+    system.watched[i].after = value_of(system[i].next);
   });
   Flag failed = system.anywhere(!is_finite(sum));
   if (!Integrator::keplerian && job.pace != 0) {
@@ -192,8 +193,9 @@ WARPSTEP_INLINE Alarm inspect(const System& system, const Job& job, const Trial&
   }
 
   Alarm alarm{Real(infinity), Real(0)};
-  if (system.watches(job)) watch_bodies(system, job, trial, alarm);
+  if constexpr (System::duties == Duties::watching) alarm = watch_bodies(system, job, trial);
   if constexpr (System::duties == Duties::all) {
+    if (job.watches) alarm = watch_bodies_apart(system, job, trial);
     if (job.energy_error.on) watch_energy(system, job, trial, terms, clock.steps, alarm);
   }
   if (any(failed)) alarm.raise(failed, trial.interval.earliest, cause_of(Reason::blow_up));

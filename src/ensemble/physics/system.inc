@@ -9,13 +9,19 @@
 
 /// What rules and observers know of a body.
 struct Watched {
-  Real radius, hill;
+  Real mass, radius, hill;
   Motion<Real> before, after;            ///< At the ends of the step being tried.
   Real distance_before, distance_after;  ///< From the star.
   Real pericentre, apocentre;
-  Shape shape;
+  Real inverse_a, e_squared;
   Range<Real> range;
   Sky<Real> sky;
+};
+
+/// A team and its bodies as the rules see them, which is the same for every integrator.
+template <class Team>
+struct Scene : Team {
+  Watched* watched;
 };
 
 /// How much a kernel is compiled to do. Each includes those before it.
@@ -24,18 +30,17 @@ enum class Duties : std::uint8_t { stepping, watching, all };
 /// Every integrator's row has a `mass` (times G), a `term` for sums, the motion last `seen`, the
 /// `state` that the record keeps, and the motion that is `next` if the step is taken.
 template <class Scheme, class Team, Duties duties_ = Duties::all>
-struct System : Team {
+struct System : Scene<Team> {
   using Integrator = Scheme;
   using Number = typename Integrator::Number;
   using Row = typename Integrator::Row;
   static constexpr Duties duties = duties_;
 
   typename Team::template Slot<Row>* rows;
-  Watched* watched;
 
   WARPSTEP_INLINE Row& operator[](int body) const { return rows[body]; }
   [[nodiscard]] WARPSTEP_INLINE static bool watches(const Job& job) {
-    return duties != Duties::stepping && job.watches;
+    return duties == Duties::all ? job.watches : duties == Duties::watching;
   }
 
   /// Adds a term for each body, in their order.
@@ -65,12 +70,11 @@ struct System : Team {
     });
   }
 
-  /// The `quickness` of body `i` with each body before it.
+  /// The `quickness` of body `i` with each body before it, as they are `next`.
   template <class Use>
   WARPSTEP_INLINE void for_quickness(int i, Use use) const {
     for (int j = 0; j < i; ++j) {
-      use(quickness(value_of(rows[i].state.motion) - value_of(rows[j].state.motion),
-                    rows[i].mass + rows[j].mass));
+      use(quickness(value_of(rows[i].next) - value_of(rows[j].next), rows[i].mass + rows[j].mass));
     }
   }
 };

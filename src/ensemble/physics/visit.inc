@@ -30,6 +30,7 @@ WARPSTEP_INLINE void read_rows(const System& system, const Port& port, const Job
     port.read(system[i].mass, row + mass_offset);
     system[i].mass = Real(job.gravity) * system[i].mass;
     if (!system.watches(job)) return;
+    system.watched[i].mass = system[i].mass;
     port.read(system.watched[i].radius, row + radius_offset);
     port.read(system.watched[i].hill, row + hill_offset);
   });
@@ -46,7 +47,7 @@ WARPSTEP_INLINE void commit(const System& system, const Job& job, Clock<Real>& c
     Integrator::commit(system[i], where);
     if (!system.watches(job) || i == 0) return;
     Watched& planet = system.watched[i];
-    if (job.layout.range != 0) widen_range(planet.range, planet.shape, where);
+    if (job.layout.range != 0) widen_range(planet.range, planet.inverse_a, planet.e_squared, where);
     if (System::duties == Duties::all && job.layout.sky != 0) {
       planet.sky.rate =
           select(where, sky_rate(planet.after - system.watched[0].after), planet.sky.rate);

@@ -55,8 +55,9 @@ struct WisdomHolman {
     each([&](Row& row) {
       row.arc = solve_quickly(value_of(row.conic), row.interior, time, row.arc.anomaly);
     });
-    each([&](Row& row) { settle_arc(row.arc, value_of(row.conic), row.interior, time); });
-    each([&](Row& row) { row.*to = follow_arc(from(row), row.conic, row.interior, row.arc); });
+    each([&](Row& row) {
+      row.*to = finish_drift(from(row), row.conic, row.interior, time, row.arc);
+    });
   }
 
   /// By all that the drift leaves out. For the innermost massive planet the star's pull and the
