@@ -113,10 +113,10 @@ def match_accuracy(warpstep: Warpstep, library: Path, problem: Problem) -> str:
     print(f"{len(exact)} transits. TTVFast: step {problem.step:g}, error {allowed:.3g} s")
     for rung in range(8, -17, -1):
         step = problem.step * 2 ** (rung / 8)
-        stage = f'method = "wh"\ndt = {step!r}\ncorrector = true'
+        stage = f'method = "wh"\ndt = {step!r}\ncorrector = 3'
         error = error_seconds(transits_of(warpstep.run(problem.run_file(1, stage))), exact)
         if error <= allowed:
-            print(f"Warpstep: wh with its corrector, step {step:.3g}, error {error:.3g} s")
+            print(f"Warpstep: wh with corrector 3, step {step:.3g}, error {error:.3g} s")
             return stage
     raise SystemExit("Warpstep does not reach TTVFast's accuracy with a quarter of its step.")
 

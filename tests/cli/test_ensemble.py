@@ -415,5 +415,6 @@ def test_the_benchmark_stops_the_share_of_systems_that_it_is_asked_to(ensemble):
     report = ensemble.work.json("bench", "ensemble", *words, *ensemble.options["flags"][1:])
     full, tenth = report["results"]
     assert (full["active"], tenth["active"]) == (2000, pytest.approx(200, abs=50))
-    assert full["system_steps_per_second"] > 0
-    assert 0 < full["median_energy_error"] < 1e-5
+    for result in (full, tenth):
+        assert result["system_steps_per_second"] > 0
+        assert 0 < result["median_energy_error"] < 1e-5

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <span>
 #include <tuple>
 
@@ -120,8 +119,9 @@ void Generator::change_body(const Field& table) {
       "id", "With a file, a [[body]] changes the body of that id. The star's is 0 by default.");
   const auto body = std::ranges::find(bodies_, id.count(), &Body::id);
   if (body == bodies_.end()) {
-    id.refuse(fmt::format("is no body of the file, whose ids are {}.",
-                          fmt::join(bodies_ | std::views::transform(&Body::id), ", ")));
+    std::vector<std::int64_t> ids(bodies_.size());
+    std::ranges::transform(bodies_, ids.begin(), &Body::id);
+    id.refuse(fmt::format("is no body of the file, whose ids are {}.", fmt::join(ids, ", ")));
   }
   if (body->table.is_table()) id.refuse("comes twice. Give each body one table.");
   allow_keys(table, body == bodies_.begin(), "id");
@@ -195,11 +195,12 @@ void Generator::check_neighbours() const {
 void Generator::lay_out_grid(const Field& system) {
   std::size_t stride = system.get("copies", std::int64_t{1}).count(1);
   systems_ = static_cast<double>(stride);
-  for (auto column = columns_.rbegin(); column != columns_.rend(); ++column) {
-    if (!column->axis) continue;
-    column->stride = stride;
-    stride *= column->axis->size();
-    systems_ *= static_cast<double>(column->axis->size());
+  for (std::size_t index = columns_.size(); index-- > 0;) {
+    Column& column = columns_[index];
+    if (!column.axis) continue;
+    column.stride = stride;
+    stride *= column.axis->size();
+    systems_ *= static_cast<double>(column.axis->size());
   }
 }
 

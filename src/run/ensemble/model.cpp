@@ -16,8 +16,8 @@ namespace warpstep::run {
 namespace {
 
 // Beside the engine's memory: labels, ids, and the copies that final files are written from.
-constexpr double bytes_for_a_system = 64;
-constexpr double bytes_for_a_body = 200;
+constexpr double output_bytes_per_system = 64;
+constexpr double output_bytes_per_body = 200;
 
 void check_memory(double systems, double bodies, const std::vector<EnsembleStage>& stages,
                   const Field& cause) {
@@ -25,7 +25,7 @@ void check_memory(double systems, double bodies, const std::vector<EnsembleStage
   for (const EnsembleStage& stage : stages) {
     needed = std::max(needed, ensemble::memory_needed(systems, bodies, stage.physics));
   }
-  needed += systems * bytes_for_a_system + bodies * bytes_for_a_body;
+  needed += systems * output_bytes_per_system + bodies * output_bytes_per_body;
   if (const double memory = usable_memory(); needed > memory) {
     cause.refuse(fmt::format(
         "gives {:.6g} systems, which need about {:.3g} GB of memory, and this process may use "

@@ -17,7 +17,7 @@ using ensemble::Snapshot;
 using ensemble::Status;
 
 /// Raised whenever a chunk under warpstep/state changes its meaning.
-constexpr std::uint32_t state_version = 1;
+constexpr std::uint32_t ensemble_state_version = 1;
 
 io::SwarmState swarm_state(Status status, bool was_to_be_examined) {
   if (was_to_be_examined) return io::SwarmState::examine;
@@ -77,7 +77,7 @@ void leave_out(const std::vector<bool>& gone, io::Systems& systems) {
 
 void write_with_state(const std::filesystem::path& path, const io::Systems& systems,
                       const Snapshot& snapshot, std::int64_t steps, std::string_view device) {
-  const std::array version = {state_version};
+  const std::array version = {ensemble_state_version};
   const std::array constants = {snapshot.ensemble.gravity, snapshot.ensemble.light_speed};
   const std::vector<std::uint8_t> device_text(device.begin(), device.end());
   const std::array chunks = {
@@ -93,14 +93,21 @@ void write_with_state(const std::filesystem::path& path, const io::Systems& syst
 }  // namespace
 
 std::vector<Quantity> name_quantities(ensemble::Simulation& simulation) {
-  std::vector<double> errors = simulation.snapshot().energy_errors;
+  const Snapshot& snapshot = simulation.snapshot();
+  double largest = 0;
+  std::vector<double> errors;
+  for (std::size_t system = 0; system < snapshot.ensemble.size(); ++system) {
+    const double error = snapshot.energy_errors[system];
+    largest = std::max(largest, error);
+    if (snapshot.ensemble.statuses[system] != Status::disabled) errors.push_back(error);
+  }
   const auto middle = errors.begin() + std::ssize(errors) / 2;
   std::ranges::nth_element(errors, middle);
   const ensemble::Counts counts = simulation.counts();
   return {{"systems", counts.systems},
           {"active", counts.systems - counts.disabled},
           {"system_steps", counts.system_steps},
-          {"energy_error", errors.empty() ? 0.0 : std::ranges::max(errors)},
+          {"energy_error", largest},
           {"median_energy_error", errors.empty() ? 0.0 : *middle}};
 }
 

@@ -13,7 +13,8 @@
 namespace warpstep::run {
 namespace {
 
-constexpr ensemble::Span longer_than_any_timing = {.value = 1e10, .in_periods = true};
+/// Much longer, and adaptive methods would take their pace for a stall.
+constexpr ensemble::Span longer_than_any_timing = {.value = 1e8, .in_periods = true};
 
 /// The first stage alone, going on for as long as it is stepped.
 EnsembleSetup set_up_endless(Settings& settings, const RunOptions& options, Observer& observer) {
