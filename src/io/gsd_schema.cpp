@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/widen.hpp"
+
 namespace warpstep::io::gsd {
 namespace {
 
@@ -23,7 +25,7 @@ Vec3<float> narrow_inside(Vec3d position, const Box& rounded) {
   const double limit = 0.5 - (rounded.tilted() ? 0x1p-22 : 0x1p-30);
   Vec3<float> result = narrow(position);
   for (int exponent = -26; exponent < -4; ++exponent) {
-    if (excess(vec_cast<double>(result), rounded, limit) == Vec3d{}) break;
+    if (excess(widen_rounded(result), rounded, limit) == Vec3d{}) break;
     const double target = limit - std::ldexp(1.0, exponent);
     result = narrow(position - rounded.to_position(excess(position, rounded, target)));
   }

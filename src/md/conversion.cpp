@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/widen.hpp"
 #include "md/frame.hpp"
 #include "md/potentials.hpp"
 #include "warpstep/error.hpp"
@@ -118,7 +119,7 @@ State to_state(const Configuration& start, const Stage& stage, Precision precisi
   for (std::size_t id = 0; id < count; ++id) {
     place(state, id, positions[id], image_of(id));
     if (state.precision == Precision::mixed) {
-      state.velocities[id] = vec_cast<double>(vec_cast<float>(state.velocities[id]));
+      state.velocities[id] = widen_rounded(vec_cast<float>(state.velocities[id]));
     }
   }
   return state;
