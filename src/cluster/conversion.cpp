@@ -58,12 +58,17 @@ void set_levels(Scheme& scheme, const Frame& frame, const Stage& stage) {
   }
   // Times within the longest step must be exact as doubles, and the duration must fit 64 bits.
   const double floor = std::max(0x1p-52 * longest, 0x1p-60 * duration);
-  const double scale = std::min(1.0, duration);
-  scheme.min_step = std::max(stage.min_dt ? *stage.min_dt / unit : 0x1p-40 * scale, floor);
+  const double usual_shortest = 0x1p-40 * std::min(1.0, duration);
+  scheme.min_step = std::max(stage.min_dt ? *stage.min_dt / unit : usual_shortest, floor);
   scheme.tick = power_of_two_below(std::min(scheme.min_step, longest));
   scheme.max_level = static_cast<Level>(std::ilogb(longest / scheme.tick));
-  const int stall_level = std::ilogb(0x1p-25 * scale / scheme.tick);
-  scheme.stall_level = stage.min_dt ? 0 : std::clamp<int>(stall_level, 0, scheme.max_level);
+
+  // A user who has chosen a shortest step is willing to wait for it.
+  if (stage.min_dt || scheme.stars < 2) return;
+  const double crossing = 1 / std::sqrt(scheme.total_mass);
+  const double crawl = std::max(0x1p-25 * std::min(crossing, duration), 0x1p-36 * duration);
+  const double stall_step = stage.max_dt ? std::min(crawl, longest) : crawl;
+  scheme.stall_level = static_cast<Level>(std::max(std::ilogb(stall_step / scheme.tick), 0));
 }
 
 }  // namespace

@@ -74,7 +74,9 @@ double shortest_time(const Body& body, const Force& force, const std::vector<Bod
     const double pull = norm(force.acceleration) + gross_acceleration(body, force, scheme);
     bound(pull / norm(force.jerk));
     bound(std::sqrt(distance / pull));
-    bound(distance / norm(other.orbit.velocity - orbit.velocity));
+    // The criterion lets a neighbour go by in fewer steps, the less of the force it makes.
+    const double weakness = distance * std::sqrt(norm(force.acceleration) / other.mass);
+    bound(std::clamp(weakness, 1.0, 4.0) * distance / norm(other.orbit.velocity - orbit.velocity));
     bound(distance * std::sqrt(distance / (body.mass + other.mass)));
   }
   for (const Field& field : std::span(scheme.fields, scheme.field_count)) {
@@ -85,9 +87,9 @@ double shortest_time(const Body& body, const Force& force, const std::vector<Bod
   return shortest;
 }
 
-/// A tenth of what the criterion would give that time: too short a start costs only a few steps.
+/// For two bodies on any orbit, the criterion itself allows at least 0.34 in place of the 0.3.
 Level first_level(double shortest_time, const Scheme& scheme) {
-  const double ticks = 0.1 * std::sqrt(scheme.eta) * shortest_time / scheme.tick;
+  const double ticks = 0.3 * std::sqrt(scheme.eta) * shortest_time / scheme.tick;
   return static_cast<Level>(std::clamp<int>(std::ilogb(ticks), 0, scheme.max_level));
 }
 

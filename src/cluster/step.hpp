@@ -63,7 +63,7 @@ WARPSTEP_INLINE StepLimit move(Body& body, const Force& force, double step, cons
   const HigherTerms higher = correct(body.orbit, end, step);
   const bool finite = std::isfinite(dot(higher.snap, higher.snap));
   body.orbit = finite ? end : predicted(body.orbit, step);
-  return {end, higher, step, scheme.eta, scheme.rounding * gross_acceleration(body, force, scheme)};
+  return {end, higher, step, scheme.eta, scheme.rounding, gross_acceleration(body, force, scheme)};
 }
 
 /// What a body met in the step that it has just made, which ended at `time`.

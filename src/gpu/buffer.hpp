@@ -55,12 +55,17 @@ class Buffer {
           "receiving data");
   }
 
+  /// Into pinned memory, this returns before the copy is made.
+  void copy_to(Stream& stream, std::span<T> values) const {
+    check(cudaMemcpyAsync(values.data(), data(), values.size_bytes(), cudaMemcpyDeviceToHost,
+                          stream.get()),
+          "returning data");
+  }
+
   [[nodiscard]] std::vector<T> download(Stream& stream, std::size_t count) const {
     std::vector<T> values(count);
     if (count == 0) return values;
-    check(cudaMemcpyAsync(values.data(), data(), count * sizeof(T), cudaMemcpyDeviceToHost,
-                          stream.get()),
-          "returning data");
+    copy_to(stream, values);
     stream.wait();
     return values;
   }

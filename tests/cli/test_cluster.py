@@ -400,6 +400,9 @@ def test_a_long_step_and_keys_without_effect_draw_warnings(cluster):
     assert "w0 = 6 has no effect" in cluster.stderr
     assert "timestep_parameter" in cluster.stderr
     assert "no radii" in cluster.stderr
+    for precision in ("mixed", "double"):
+        cluster.run("stage.0.eta=1e-4", "stage.0.time=0", f"precision={precision}")
+        assert ("single-precision" in cluster.stderr) == (precision == "mixed")
 
 
 def test_overwrite_spares_the_inputs_and_an_md_users_own_tables(cluster):

@@ -75,6 +75,35 @@ TEST_P(Orbits, Of1024StarsKeepTheirEnergyForATimeUnit) {
   }
 }
 
+TEST_P(Orbits, BeginWithStepsThatTheCriterionAllows) {
+  System system = plummer(2000);
+  for (std::size_t star = 0; star < 2000; star += 10) system.bodies.masses[star] *= 30;
+  Simulation simulation = start(system, {.duration = 1});
+  const cluster::State first = simulation.state();
+  std::size_t shortened = 0;
+  for (cluster::Level level = std::ranges::min(first.levels);
+       level <= std::ranges::max(first.levels); ++level) {
+    run_to(simulation, std::ldexp(first.tick * first.frame.time, level),
+           simulation.proposal().guess);
+    const std::vector<cluster::Level>& levels = simulation.state().levels;
+    for (std::size_t star = 0; star < 2000; ++star) {
+      if (first.levels[star] == level && levels[star] < level) ++shortened;
+    }
+  }
+  EXPECT_LT(shortened, 20);
+}
+
+TEST_P(Orbits, TakeStepsInProportionToTheRootOfEta) {
+  const auto steps = [&](double eta) {
+    Simulation simulation = start(plummer(100), {.duration = 0.25, .eta = eta});
+    run(simulation);
+    return static_cast<double>(simulation.counts().particle_steps) * std::sqrt(eta);
+  };
+  EXPECT_NEAR(steps(1e-3) / steps(1e-2), 1, 0.1);
+  // Here single precision hides the crackle, and must not pass its rounding off as one.
+  EXPECT_NEAR(steps(1e-4) / steps(1e-2), 1, by_precision(0.5, 0.1));
+}
+
 TEST_P(Orbits, CloseTheFigureEight) {
   // Chenciner and Montgomery 2000, with Simó's values. The third body starts with no acceleration.
   const Vec3d position{0.97000435669734, -0.24308753153583, 0};
@@ -266,6 +295,8 @@ TEST_P(Encounters, AtOnePointAreRefusedByIdUnlessSoftened) {
 
 TEST_P(Encounters, ThatDriveTheStepToNothingNameTheTwoStars) {
   EXPECT_THAT([&] { end_of(binary(1), {.duration = 4}); },
+              ThrowsMessage<RunError>(HasSubstr("stars 0 and 1")));
+  EXPECT_THAT([&] { end_of(binary(0), {.duration = 1e12}); },
               ThrowsMessage<RunError>(HasSubstr("stars 0 and 1")));
 
   System system = plummer(8);

@@ -14,6 +14,8 @@ namespace {
 
 /// Writes wait on the host until the next sum, or until there are this many.
 constexpr std::size_t most_pending = 1 << 14;
+/// Their forces are written straight to the host; for more, one copy is faster.
+constexpr std::size_t few_targets = 512;
 constexpr unsigned small_block = 128;
 
 template <class Real>
@@ -60,7 +62,9 @@ class GpuForceSum final : public ForceSum {
         stream_, request.slots, std::bit_ceil(request.targets), watch, softening_squared,
         {.warps = multiprocessors_ * max_block_size / row_size, .waves = 16, .group_from = 2});
     request.host_probes = probes_.data();
-    request.host_forces = forces_.data();
+    const bool many = targets_ > few_targets;
+    if (many) card_forces_.reserve(stream_, targets_);
+    request.forces = many ? card_forces_.data() : forces_.data();
     hand_over(request);
 
     const Kernels kernels = kernels_for<Real>(watch);
@@ -71,6 +75,7 @@ class GpuForceSum final : public ForceSum {
     stream_.launch({kernels.sum, multiprocessors_, max_block_size}, request.sum,
                    target_count_.data());
     stream_.launch(cover(kernels.deliver, targets_ * row_size), request);
+    if (many) card_forces_.copy_to(stream_, {forces_.data(), targets_});
   }
 
   std::span<const Force> finish() override {
@@ -78,7 +83,9 @@ class GpuForceSum final : public ForceSum {
     return {forces_.data(), targets_};
   }
 
-  [[nodiscard]] std::size_t memory() const override { return sources_.bytes() + store_.bytes(); }
+  [[nodiscard]] std::size_t memory() const override {
+    return sources_.bytes() + card_forces_.bytes() + store_.bytes();
+  }
 
  private:
   [[nodiscard]] gpu::Launch cover(const void* kernel, std::size_t threads) const {
@@ -114,6 +121,7 @@ class GpuForceSum final : public ForceSum {
   gpu::Stream stream_;
   gpu::Buffer<Source> sources_;
   gpu::Buffer<std::uint32_t> target_count_;
+  gpu::Buffer<Force> card_forces_;
   SumStore<Real> store_;
   std::vector<Source> pending_;
   std::uint32_t stored_slots_ = 0;

@@ -115,7 +115,7 @@ __global__ void predict(const __grid_constant__ Request<Real> request) {
 template <class Real, Watch watch>
 __global__ void deliver(const __grid_constant__ Request<Real> request) {
   join_shares<watch>(request.sum, request.targets, [&](std::uint32_t target, const Force& force) {
-    request.host_forces[target] = force;
+    request.forces[target] = force;
   });
 }
 

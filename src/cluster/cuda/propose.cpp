@@ -25,11 +25,19 @@ tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu
     return std::vector<tune::Value>(values.begin(), values.end());
   };
   const std::int64_t bodies = workload.stars + workload.tracers;
-  const bool large = bodies > 4096;
+  const bool one_block = bodies <= 256;
 
-  offer({"block_size", numbers({128, 256, 512})}, std::int64_t{large ? 512 : 128},
-        large ? "warps of one thread block read the same sources, and share them in its cache"
-              : fmt::format("most blocks of {} bodies need only a few warps", bodies));
+  const auto offer_block = [&](std::int64_t size, std::string reason) {
+    offer({"block_size", numbers({128, 256, 384})}, size, std::move(reason));
+  };
+  if (one_block || workload.stars > 16384) {
+    offer_block(384,
+                "the sum takes most of the time, and runs fastest with all the warps that fit");
+  } else {
+    offer_block(bodies > 4096 ? 256 : 128,
+                fmt::format("most block steps of {} bodies are small, and fewer warps meet sooner",
+                            bodies));
+  }
 
   // A trial may see only small blocks, so it is offered nothing that would ruin the large ones.
   tune::Knob multiprocessors{"multiprocessors", {}};
@@ -38,9 +46,8 @@ tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu
     if (count < all && bodies <= 256 * count) multiprocessors.values.emplace_back(count);
   }
   multiprocessors.values.emplace_back(all);
-  const std::int64_t used = bodies <= 128 ? 1 : all;
-  offer(multiprocessors, used,
-        used == 1 ? "one thread block holds all the work, and needs no grid barrier"
+  offer(multiprocessors, one_block ? 1 : all,
+        one_block ? "one thread block holds all the work, and needs no grid barrier"
                   : "a block step is dealt out over the whole card, whatever its size");
 
   offer({"waves", numbers({2, 8, 16})}, std::int64_t{16},

@@ -15,12 +15,12 @@ using namespace gpu::threads;
 /// A task is one group of targets with one share of the sources, and goes to one warp.
 struct Split {
   template <class Real>
-  __device__ Split(const SumView<Real>& view, std::uint32_t targets)
+  __device__ Split(const SumView<Real>& view, std::uint32_t targets, std::uint32_t group)
       : branches(max(divide_up(view.points.rows, branch_rows), 1U)) {
     const auto [warps, waves, group_from] = view.dealing;
     while (shares_at(share_bits) > max_shares) ++share_bits;
     grouped = std::uint64_t{targets} * shares_at(share_bits) >= group_from * warps;
-    groups = grouped ? divide_up(targets, max_group<Real>) : targets;
+    groups = grouped ? divide_up(targets, group) : targets;
     while (shares_at(share_bits) > 1 &&
            std::uint64_t{groups} * shares_at(share_bits + 1) >= waves * warps) {
       ++share_bits;
@@ -41,9 +41,9 @@ struct Split {
 template <class Real>
 __device__ void store_point(const Points<Real>& points, std::uint32_t slot, const Probe<Real>& at,
                             double mass) {
-  points.positions[slot] = {at.position, static_cast<Real>(mass)};
-  points.velocities[slot] = {at.velocity, at.radius};
-  points.tails[slot] = {at.remainder, at.label};
+  points.positions[slot] = {static_cast<Real>(mass), at.position};
+  points.velocities[slot] = {at.radius, at.velocity};
+  points.tails[slot] = {at.label, at.remainder};
 }
 
 template <class Real>
@@ -113,9 +113,9 @@ __device__ void add_source(const SumView<Real>& view, std::uint32_t slot,
                            std::array<Terms, group>& terms,
                            std::array<Candidate<Real>, group>& best) {
   using physics::difference;
-  const auto [position, mass] = view.points.positions[slot];
-  const auto [velocity, radius] = view.points.velocities[slot];
-  const auto [remainder, label] = view.points.tails[slot];
+  const auto [mass, position] = view.points.positions[slot];
+  const auto [radius, velocity] = view.points.velocities[slot];
+  const auto [label, remainder] = view.points.tails[slot];
 #pragma unroll
   for (std::size_t k = 0; k < group; ++k) {
     const Probe<Real>& probe = probes[k];
@@ -140,7 +140,7 @@ __device__ void sum_share(const SumView<Real>& view, const Split& split, std::ui
                           std::uint32_t first_target, std::uint32_t share) {
   constexpr std::size_t count = term_count<watch>;
   // One target alone waits for memory unless many rows are on their way.
-  constexpr int rows_at_once = group == 1 ? 2 * max_group<Real> : 2;
+  constexpr int rows_at_once = (group == 1 ? 32 : watch == Watch::none ? 16 : 8) / sizeof(Real);
   std::array<Probe<Real>, group> probes;
 #pragma unroll
   for (std::uint32_t k = 0; k < group; ++k)
@@ -180,7 +180,7 @@ __device__ void sum_share(const SumView<Real>& view, const Split& split, std::ui
 /// A thread block takes consecutive tasks, whose sources are the same and so stay in its cache.
 template <Watch watch, class Real>
 __device__ void sum_shares(const SumView<Real>& view, std::uint32_t targets) {
-  const Split split(view, targets);
+  const Split split(view, targets, group_size<Real, watch>);
   const std::uint32_t tasks = split.groups * split.shares;
   const std::uint32_t each = tasks / gridDim.x;
   const std::uint32_t extra = tasks % gridDim.x;
@@ -190,7 +190,8 @@ __device__ void sum_shares(const SumView<Real>& view, std::uint32_t targets) {
     const std::uint32_t share = task / split.groups;
     const std::uint32_t group = task % split.groups;
     if (split.grouped) {
-      sum_share<watch, max_group<Real>>(view, split, targets, group * max_group<Real>, share);
+      sum_share<watch, group_size<Real, watch>>(view, split, targets,
+                                                group * group_size<Real, watch>, share);
     } else {
       sum_share<watch, 1>(view, split, targets, group, share);
     }
@@ -201,7 +202,7 @@ __device__ void sum_shares(const SumView<Real>& view, std::uint32_t targets) {
 template <Watch watch, class Real, class Take>
 __device__ void join_shares(const SumView<Real>& view, std::uint32_t targets, Take take) {
   using Terms = std::array<Real, term_count<watch>>;
-  const std::uint32_t shares = Split(view, targets).shares;
+  const std::uint32_t shares = Split(view, targets, group_size<Real, watch>).shares;
   const std::uint32_t lane_bits = 32 - __clz((shares - 1) / 4);
   const std::uint32_t lane = warp_lane() & ((1U << lane_bits) - 1);
   const std::uint32_t per_warp = row_size >> lane_bits;

@@ -17,14 +17,16 @@ class SumStore {
   SumView<Real> view(gpu::Stream& stream, std::uint32_t slots, std::uint32_t targets, Watch watch,
                      double softening_squared, Dealing dealing) {
     const std::uint32_t rows = divide_up(slots, row_size);
-    positions_.reserve(stream, std::size_t{rows} * row_size);
-    velocities_.reserve(stream, std::size_t{rows} * row_size);
-    tails_.reserve(stream, std::size_t{rows} * row_size);
+    const std::size_t points = std::size_t{rows} * row_size;
+    positions_.reserve(stream, points);
+    velocities_.reserve(stream, points);
+    tails_.reserve(stream, points);
     probes_.reserve(stream, targets);
 
     // `Split` makes fewer than twice the tasks that it aims at, unless each target has one share.
     const std::size_t most_shares = std::clamp(divide_up(rows, branch_rows), 1U, max_shares);
-    const std::size_t when_split = std::size_t{2} * dealing.waves * dealing.warps * max_group<Real>;
+    const std::size_t when_split =
+        std::size_t{2} * dealing.waves * dealing.warps * group_size<Real>;
     const std::size_t partials =
         std::clamp<std::size_t>(when_split, targets, targets * most_shares);
     terms_.reserve(stream, partials * (watch == Watch::swept ? term_count<Watch::swept>

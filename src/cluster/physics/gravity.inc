@@ -41,13 +41,14 @@ WARPSTEP_INLINE Vec3<Real> difference(const Vec3<Real>& a, const Vec3<Real>& a_r
 template <class Real>
 struct Pair {
   WARPSTEP_INLINE Pair(const Vec3<Real>& offset, const Vec3<Real>& velocity)
-      : r(offset), w(velocity), rr(inner(r, r)), rw(inner(r, w)) {}
+      : r(offset), w(velocity), rw(inner(r, w)) {}
 
   /// Makino and Aarseth 1992, PASJ 44, 141. The terms stand in the order of `term_count`.
   template <std::size_t count, class Condition>
   WARPSTEP_INLINE void add_to(std::array<Real, count>& terms, Real mass, Real softening_squared,
                               Condition is_self) const {
-    const Real inverse = select(is_self, Real{0}, reciprocal_sqrt(rr + softening_squared));
+    const Real softened = fma(r.z, r.z, fma(r.y, r.y, fma(r.x, r.x, softening_squared)));
+    const Real inverse = select(is_self, Real{0}, reciprocal_sqrt(softened));
     const Real inverse_squared = inverse * inverse;
     const Real depth = mass * inverse;
     const Real pull = depth * inverse_squared;
@@ -70,6 +71,7 @@ struct Pair {
   /// `look_back`, less the square of the `reach` at which the two touch.
   template <Watch watch>
   [[nodiscard]] WARPSTEP_INLINE Real gap(Real look_back, Real reach) const {
+    const Real rr = inner(r, r);
     if constexpr (watch != Watch::swept) return rr;
     const Real ww = fma(w.z, w.z, fma(w.y, w.y, fma(w.x, w.x, Real{0x1p-100})));
     const Real ago = min(max(rw, Real{0}) * reciprocal(ww), look_back);
@@ -77,5 +79,5 @@ struct Pair {
   }
 
   Vec3<Real> r, w;
-  Real rr, rw;
+  Real rw;
 };

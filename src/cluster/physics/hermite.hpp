@@ -37,15 +37,19 @@ WARPSTEP_INLINE HigherTerms correct(const Orbit& start, Orbit& end, double step)
 /// Aarseth's criterion, which bounds the square of the next step over the last one.
 class StepLimit {
  public:
-  /// Higher terms below `noise` are rounding, and set no limit: a body at a centre of symmetry
-  /// feels nothing else, and would shorten its step without end.
+  /// `rounding` is the relative error of the force, and `gross` the size of the pulls that may have
+  /// cancelled in it. What rounding can explain is taken out of the higher terms, which else would
+  /// hold down the steps under a small `eta`, and at a centre of symmetry shorten them without end.
   WARPSTEP_INLINE StepLimit(const Orbit& end, const HigherTerms& higher, double step, double eta,
-                            double noise) {
+                            double rounding, double gross) {
+    // All of these are squares.
+    const double acceleration = dot(end.acceleration, end.acceleration);
+    const double noise = rounding * rounding * (acceleration + gross * gross);
     const double jerk = step * step * dot(end.jerk, end.jerk);
     const double snap = dot(higher.snap, higher.snap);
     const double crackle = dot(higher.crackle, higher.crackle);
-    above_ = eta * (std::sqrt(dot(end.acceleration, end.acceleration) * snap) + jerk);
-    below_ = snap + crackle <= noise * noise ? 0 : std::sqrt(jerk * crackle) + snap;
+    above_ = eta * (std::sqrt(acceleration * snap) + jerk);
+    below_ = std::sqrt(jerk * scalar::max(crackle - noise, 0.0)) + scalar::max(snap - noise, 0.0);
   }
 
   /// Whether `next` may follow `last`. Nothing may if the force was not finite.
