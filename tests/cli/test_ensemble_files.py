@@ -296,6 +296,25 @@ def test_a_bad_start_is_refused_with_its_system_and_line(ensemble, table, parts)
     assert all(part in message for part in parts), message
 
 
+def test_a_duration_that_the_clock_cannot_count_is_refused(ensemble):
+    ensemble.start(PAIR, STAGE)
+    assert "lost in rounding" in ensemble.refusal("system.time=1e20", "stage.0.time=1")
+
+
+def test_no_system_at_all_ends_at_once(ensemble):
+    ensemble.start(CARTESIAN, STAGE)
+    summary = ensemble.run("stage.0.time=5", "output.frames_every=1")
+    assert (summary["systems"], summary["system_steps"], summary["energy_error"]) == (0, 0, 0)
+    assert ensemble.table("systems") == ensemble.table("final") == []
+
+
+def test_a_planet_on_top_of_its_star_stops_its_system_and_writes_no_nan(ensemble):
+    ensemble.start(PAIR + "=j,1,0,0,0,0,0,0\n=j,1e-3,0,0,0,0,1,0\n", STAGE)
+    assert ensemble.run("stage.0.time=1")["active"] == 1
+    assert ensemble.words("events", "system") == ["'=j"]
+    assert "nan" not in ensemble.text("elements.csv") + ensemble.text("systems.csv")
+
+
 def test_swarm_ng_text_is_refused_for_systems_of_mixed_sizes(ensemble):
     ensemble.start(PAIR + "j,1,0,0,0,0,0,0\n", STAGE)
     assert "same number of bodies" in ensemble.refusal("output.swarm=true")

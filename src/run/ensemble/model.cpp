@@ -126,6 +126,13 @@ void check_stages(const EnsembleModel& model, Observer& observer) {
       std::ranges::all_of(model.start.bodies.radii, [](double radius) { return radius == 0; });
   for (const EnsembleStage& stage : model.stages) {
     validate(model.start, stage.physics);
+    if (const std::optional<Field> duration = stage.table.find("time")) {
+      const double length = duration->real();
+      const auto swallows = [&](double start) { return length != 0 && start + length == start; };
+      if (std::ranges::any_of(model.start.times, swallows)) {
+        duration->refuse("is lost in rounding beside a system's clock. Start nearer to time 0.");
+      }
+    }
     if (const auto& rule = stage.physics.stops.collision;
         rule && rule->threshold == 0 && are_points) {
       observer.warn(

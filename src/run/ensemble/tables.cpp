@@ -20,7 +20,8 @@ using ensemble::Snapshot;
 
 constexpr std::string_view element_columns = ",a,e,inc,node,omega,mean_anomaly";
 
-/// A row that starts with its system's label.
+/// A row that starts with its system's label. A NaN, as of a planet on top of its star, leaves its
+/// cell empty.
 class Row {
  public:
   Row(std::string& text, std::string_view label) : text_(text) { text += csv_label(label); }
@@ -35,7 +36,10 @@ class Row {
  private:
   void append(std::string_view word) { text_ += word; }
   void append(std::int64_t number) { append_digits(number); }
-  void append(double number) { append_digits(number); }
+  void append(double number) {
+    // Adding zero makes -0 a plain 0.
+    if (!std::isnan(number)) append_digits(number + 0.0);
+  }
   void append(std::optional<std::int64_t> number) {
     if (number) append_digits(*number);
   }
