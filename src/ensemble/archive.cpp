@@ -134,8 +134,8 @@ void Archive::write_record(std::size_t index, const Stage& stage) {
                     .direction = entry.direction,
                     .since = 0,
                     .duration = duration,
-                    .period = finite(course.scales.period),
-                    .timescale = finite(course.scales.timescale),
+                    .period = finite(course.period),
+                    .timescale = finite(timescale_of({bodies.data(), count}, ensemble.gravity)),
                     .energy = 0,
                     .energy_scale = 0};
   record.clock().step = course.step;
@@ -288,6 +288,8 @@ Findings Archive::report() {
   std::vector<std::size_t> ends(size() + 1);
   for (const Note& note : notes_) ++ends[note.record + 1];
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  const auto transits = std::ranges::count(notes_, Note::Kind::transit, &Note::kind);
+  findings.transits.reserve(transits);
   std::vector<std::size_t> order(notes_.size());
   for (std::size_t k = 0; k < notes_.size(); ++k) order[ends[notes_[k].record]++] = k;
   for (const std::size_t k : order) report_note(notes_[k], findings);

@@ -8,34 +8,56 @@
 
 namespace warpstep::ensemble {
 
-Scales scales_of(std::span<const Body> bodies, double gravity) {
-  using physics::operator-;
-  double quickest = 0;
-  double bound = 0;  // These are squares of mean motions.
-  double circular = 0;
-  for (std::size_t i = 1; i < bodies.size(); ++i) {
-    for (std::size_t j = 0; j < i; ++j) {
+namespace {
+
+using physics::operator-;
+
+/// The largest `rate(gap, mass)` over the pairs with any mass and any distance whose earlier body
+/// is among the first `leaders`.
+template <class Rate>
+double largest_rate(std::span<const Body> bodies, std::size_t leaders, double gravity, Rate rate) {
+  double largest = 0;
+  for (std::size_t j = 0; j < std::min(leaders, bodies.size()); ++j) {
+    for (std::size_t i = j + 1; i < bodies.size(); ++i) {
       const Motion<double> gap = bodies[i].seen - bodies[j].seen;
       const double mass = gravity * (bodies[i].mass + bodies[j].mass);
-      const double distance = std::sqrt(dot(gap.position, gap.position));
-      if (mass == 0 || distance == 0) continue;
-      quickest = std::max(quickest, physics::quickness(gap, mass));
-      circular = std::max(circular, mass / (distance * distance * distance));
-      const double inverse_a = 2 / distance - dot(gap.velocity, gap.velocity) / mass;
-      // Rounding alone must not bind a parabola.
-      if (j == 0 && inverse_a * distance > 1e-12) {
-        bound = std::max(bound, mass * inverse_a * inverse_a * inverse_a);
-      }
+      if (mass > 0 && gap.position != Vec3d{}) largest = std::max(largest, rate(gap, mass));
     }
   }
-  return {.period = 2 * std::numbers::pi / std::sqrt(bound > 0 ? bound : circular),
-          .timescale = 1 / std::sqrt(quickest)};
+  return largest;
+}
+
+// These two give the square of a mean motion.
+double if_bound(const Motion<double>& gap, double mass) {
+  const double inverse = 1 / std::sqrt(dot(gap.position, gap.position));
+  const double inverse_a = 2 * inverse - dot(gap.velocity, gap.velocity) / mass;
+  // Rounding alone must not bind a parabola.
+  return inverse_a > 1e-12 * inverse ? mass * inverse_a * inverse_a * inverse_a : 0;
+}
+
+double if_circular(const Motion<double>& gap, double mass) {
+  return mass * std::pow(dot(gap.position, gap.position), -1.5);
+}
+
+}  // namespace
+
+double innermost_period(std::span<const Body> bodies, double gravity) {
+  double rate = largest_rate(bodies, 1, gravity, if_bound);
+  if (rate == 0) rate = largest_rate(bodies, bodies.size(), gravity, if_circular);
+  return 2 * std::numbers::pi / std::sqrt(rate);
+}
+
+double timescale_of(std::span<const Body> bodies, double gravity) {
+  const auto quickness = [](const Motion<double>& gap, double mass) {
+    return physics::quickness(gap, mass);
+  };
+  return 1 / std::sqrt(largest_rate(bodies, bodies.size(), gravity, quickness));
 }
 
 Course course_of(std::span<const Body> bodies, double gravity, double time, const Stage& stage) {
-  const Scales scales = scales_of(bodies, gravity);
+  const double period = innermost_period(bodies, gravity);
   const auto length = [&](Span span) {
-    return span.in_periods && span.value != 0 ? span.value * scales.period : span.value;
+    return span.in_periods && span.value != 0 ? span.value * period : span.value;
   };
   const double duration = stage.until ? *stage.until - time : length(stage.duration);
   const double step = std::min(length(stage.dt), std::abs(duration));
@@ -50,7 +72,7 @@ Course course_of(std::span<const Body> bodies, double gravity, double time, cons
         "its first body is massless, and `wh` takes that for the star. Put the star first, or use "
         "`hermite` or `radau`.";
   }
-  return {scales, duration, step, obstacle};
+  return {period, duration, step, obstacle};
 }
 
 Body body_of(const Ensemble& ensemble, std::size_t system, std::size_t number) {

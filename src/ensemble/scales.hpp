@@ -8,17 +8,16 @@
 
 namespace warpstep::ensemble {
 
-/// The times that belong to a system. Both are infinite if it has no pair with any mass.
-struct Scales {
-  double period;     ///< The innermost; see `Span`.
-  double timescale;  ///< In which the quickest pair turns by a radian.
-};
+// Both are infinite if no pair has any mass.
 
-Scales scales_of(std::span<const Body> bodies, double gravity);
+/// See `Span`.
+double innermost_period(std::span<const Body> bodies, double gravity);
+/// In which the quickest pair turns by a radian.
+double timescale_of(std::span<const Body> bodies, double gravity);
 
 /// How a stage applies to one system.
 struct Course {
-  Scales scales;
+  double period;
   double duration;  ///< Negative backwards.
   double step;      ///< Zero if adaptive.
   /// Why it cannot be run, in the user's words; null if it can.

@@ -36,12 +36,13 @@ Scheduler::Scheduler(Archive& archive, std::unique_ptr<Engine> engine, tune::Pla
     filled += bytes;
   }
   if (filled > 0) batch_starts_.push_back(archive.size());
+  if (!arrived()) hold(0);
 }
 
 void Scheduler::aim_at(Span aim) {
-  if (batches() == 1 && held_ && arrived()) {
+  if (batches() == 1 && batch_ == 1) {
     std::swap(queue_for(Need::aim), queue_for(Need::run));
-  } else if (held_) {
+  } else if (held_ != 0 || !is_empty(queue_for(Need::aim))) {
     look();
     held_.reset();
   }
@@ -50,7 +51,7 @@ void Scheduler::aim_at(Span aim) {
 }
 
 void Scheduler::hold(std::size_t batch) {
-  if (held_) engine_->return_records();
+  if (held_ && unseen_) engine_->return_records();
   const std::size_t first = batch_starts_[batch];
   const std::size_t end = batch_starts_[batch + 1];
   const std::uint64_t base = archive_.offset(first);
@@ -97,11 +98,13 @@ tune::Cost Scheduler::advance(std::int64_t work, const tune::Plan& plan) {
   using Watch = std::chrono::steady_clock;
   plan_ = plan;
   tune::Cost cost;
+  double turn_length = infinity;
   while (!arrived() && cost.work < work) {
     if (held_ != batch_) hold(batch_);  // No plan can change what this costs.
+    unseen_ = true;
     const Watch::time_point start = Watch::now();
     const std::int64_t steps_before = counts_.system_steps;
-    if (turn_round()) run_slices(work - cost.work);
+    if (turn_round()) turn_length = run_slices(work - cost.work, turn_length);
     do_chores();
     if (!turn_round()) ++batch_;
     cost.work += counts_.system_steps - steps_before;
@@ -112,14 +115,16 @@ tune::Cost Scheduler::advance(std::int64_t work, const tune::Plan& plan) {
 
 /// A short batch takes fewer systems and not fewer steps, so that it prices the plan fairly; and
 /// the same share of each size, so that all batches have one mix.
-void Scheduler::run_slices(std::int64_t work) {
+double Scheduler::run_slices(std::int64_t work, double turn_length) {
   const auto steps = std::get<std::int64_t>(plan_.at("compact_every"));
   const Bins& queued = tally_.queued[round_];
   double waiting = 0;
   for (int bodies = 1; bodies <= max_bodies; ++bodies) waiting += queued[bodies] - served_[bodies];
-  const double share = static_cast<double>(work) / (static_cast<double>(steps) * waiting);
+  const double share =
+      static_cast<double>(work) / (std::min(static_cast<double>(steps), turn_length) * waiting);
 
   std::vector<Slice> slices;
+  double taken = 0;
   for (int bodies = max_bodies; bodies > 0; --bodies) {
     const double left = queued[bodies] - served_[bodies];
     if (left == 0) continue;
@@ -128,11 +133,13 @@ void Scheduler::run_slices(std::int64_t work) {
     const auto count = static_cast<std::uint32_t>(wanted + helping > left ? left : wanted);
     slices.push_back({round_, bodies, served_[bodies], count});
     served_[bodies] += count;
+    taken += count;
   }
   const Job& job = archive_.job();
   const bool observes = job.layout.sky != 0 || !archive_.epochs().empty();
   visit({.need = Need::run, .steps = static_cast<int>(steps)}, slices, observes ? note_room_ : 0);
-  if (2 * tally_.notes > note_room_) note_room_ = std::min(4 * note_room_, most_notes);
+  if (2 * tally_.notes > note_room_) note_room_ = std::min(8 * note_room_, most_notes);
+  return 1 + static_cast<double>(tally_.steps) / taken;
 }
 
 void Scheduler::do_chores() {
@@ -175,6 +182,7 @@ void Scheduler::visit(Errand errand, const std::vector<Slice>& slices, std::uint
 }
 
 void Scheduler::look() {
+  if (!std::exchange(unseen_, false)) return;
   const Errand glance{.need = Need::look, .glance = true};
   if (held_ == batch_) {
     visit_all(glance, round_, served_);

@@ -41,7 +41,8 @@ class Scheduler {
   [[nodiscard]] bool is_empty(int queue) const;
   /// Makes the next round the present one, if that is over. Returns whether anything runs.
   bool turn_round();
-  void run_slices(std::int64_t work);
+  /// A system near its aim makes fewer steps than a turn allows. Returns how many they did make.
+  double run_slices(std::int64_t work, double turn_length);
   void do_chores();
   void visit_all(Errand errand, int queue, const Bins& from);
   void visit(Errand errand, const std::vector<Slice>& slices, std::uint32_t note_room);
@@ -52,6 +53,7 @@ class Scheduler {
   std::vector<std::size_t> batch_starts_{0};
   std::size_t batch_ = 0;  ///< The first that has not arrived.
   std::optional<std::size_t> held_;
+  bool unseen_ = false;  ///< Whether any system has moved since the archive was last looked at.
   Span aim_{.value = infinity};
 
   Tally tally_;

@@ -114,6 +114,7 @@ WARPSTEP_APART Note apply_rule(Record record, const Job& job, Reason reason, Cul
   if (note.action == Action::merge) absorb(record[survivor], record[victim]);
   record[victim].seen = in_users_frame(record, victim);
   record.retire(victim);
+  record.clock().audit_time = -infinity;  // Slow progress may have been this body's fault.
   // The others never felt a massless body, and take the same step again without it.
   if (massless && record.size() > 1) return note;
   restart(record, job);

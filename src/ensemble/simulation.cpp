@@ -137,7 +137,11 @@ Simulation::~Simulation() = default;
 
 void Simulation::begin_stage(const Stage& stage) { run_->begin_stage(stage); }
 
-void Simulation::aim_at(Span elapsed) { run_->scheduler->aim_at(elapsed); }
+void Simulation::aim_at(Span elapsed) {
+  if (!(elapsed.value >= 0)) throw InputError("The span to aim at cannot be negative.");
+  run_->scheduler->aim_at(elapsed);
+}
+
 void Simulation::aim_at_end() { aim_at({.value = infinity}); }
 bool Simulation::arrived() const { return run_->scheduler->arrived(); }
 

@@ -226,6 +226,27 @@ TEST_P(Rules, ABinaryTooHardToFollowIsNamedAndNothingHangs) {
   expect_one_event(run(bodies, hermite(0, 100)), Reason::blow_up, Action::stop, 1, 0);
 }
 
+TEST_P(Rules, ATracerTooHardToFollowGoesAndItsSystemDoesNot) {
+  const Bodies bodies = planetary({{0, {1e-9, 0.1}}, {1e-3, {1, 0}}});
+  expect_one_event(run(bodies, hermite(0, 100)), Reason::blow_up, Action::remove, 1, 0);
+}
+
+TEST_P(Rules, AStarThatLosesItsLastPlanetCoastsToTheEnd) {
+  const Bodies bodies = planetary({{1e-3, {3, 1.5, 0.5, 0, 0, 0, Element::q}}});
+  for (Stage stage : every_method(0.05, 1e7)) {
+    stage.stops.ejection = Rule{20, Action::remove};
+    stage.megno = stage.transits = true;
+    const Outcome outcome = run(bodies, stage);
+    expect_one_event(outcome, Reason::ejection, Action::remove, 1);
+    const Bodies end = outcome.system();
+    const Vec3d then = -1e-3 * end.positions[1];
+    const Vec3d miss =
+        then + (1e7 - outcome.findings.events.at(0).time) * end.velocities[0] - end.positions[0];
+    EXPECT_LT(std::sqrt(dot(miss, miss)), 1e-10) << describe_method(stage);
+    EXPECT_LT(outcome.counts.system_steps, 1000);
+  }
+}
+
 TEST_P(Rules, BodiesAtOnePointAreNamedOrMerged) {
   Bodies bodies = drawn_system(3, 3);
   bodies.positions[3] = bodies.positions[1];

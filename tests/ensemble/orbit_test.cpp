@@ -108,6 +108,12 @@ TEST_P(Orbits, DrawnConicsAndStepsAgreeWithKeplersEquation) {
   }
 }
 
+TEST_P(Orbits, TinyStepsDoNotRoundOneWay) {
+  const Bodies start = planetary({{1e-4, {200, 0.5, 0.3, 1, 2, 3}}});
+  EXPECT_LT(distance_between(run(start, wh(1e-3, 4)).system(), run(start, radau(4)).system()),
+            1e-11);
+}
+
 TEST_P(Orbits, AnAlmostRadialOrbitComesBack) {
   const Bodies start = planetary({{1e-3, {1, 0.999999, 0.2, 0, 0, pi}}});
   const double period = orbit_in(start).period;
@@ -345,6 +351,15 @@ TEST_P(Observers, RadialVelocityIsMinusTheStarsBarycentricVelocity) {
             << describe_method(stage) << " at " << each.time;
       }
     }
+  }
+}
+
+TEST_P(Observers, AnEpochAtTheEndIsNotLostToRounding) {
+  Ensemble ensemble = ensemble_of({drawn_system(1, 2)});
+  ensemble.times = {0.1};
+  for (Stage stage : every_method(0.03, 0.2)) {
+    stage.rv_times = {0.1 + 0.2};
+    EXPECT_EQ(run(ensemble, stage).findings.radial_velocities.size(), 1U) << describe_method(stage);
   }
 }
 

@@ -60,6 +60,7 @@ struct Core {
   WARPSTEP_INLINE static Real least(Real value) { return value; }
   WARPSTEP_INLINE static Real most(Real value) { return value; }
   WARPSTEP_INLINE static Flag anywhere(Flag flag) { return flag; }
+  WARPSTEP_INLINE static bool for_any(Flag flag) { return any(flag); }
 };
 
 /// Joins lanes to records. Spare lanes repeat the last system, and are never written.

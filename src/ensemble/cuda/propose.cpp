@@ -19,6 +19,7 @@ namespace physics {
 namespace cuda {
 namespace {
 
+constexpr std::array storages{Storage::registers, Storage::shared, Storage::global};
 constexpr std::array<std::string_view, 3> storage_names{"registers", "shared", "global"};
 
 std::string name_of(Storage storage) {
@@ -65,9 +66,10 @@ bool is_feasible(const Shape& shape, const Workload& workload, int bodies,
   if (shape.storage == Storage::registers) {
     return shape.lanes == 1 && fits_registers(workload, bodies);
   }
+  if (shape.storage == Storage::global) return may_outgrow_shared(workload.method, workload.megno);
   const std::size_t bytes =
       sizeof(double) * shape.systems_per_block * workspace_size(workload, bodies, shape.lanes);
-  return shape.storage == Storage::global || bytes <= gpu.shared_per_block;
+  return bytes <= gpu.shared_per_block;
 }
 
 Shape guess_shape(const Workload& workload, int bodies, std::int64_t systems,
@@ -103,7 +105,7 @@ tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu
 
   tune::Proposal proposal;
   tune::Knob storage{"storage", {}};
-  for (const Storage kind : {Storage::registers, Storage::shared, Storage::global}) {
+  for (const Storage kind : storages) {
     if (feasible({kind, 1, 1})) storage.values.emplace_back(name_of(kind));
   }
   offer(proposal, std::move(storage), name_of(guess.storage),
@@ -114,13 +116,17 @@ tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu
         in_registers
             ? "one thread overlaps its planets' arithmetic, and waits for no other"
             : "a thread for each body makes the most threads of the memory that they share");
-  offer(proposal, {"systems_per_block", powers_of_two(max_block_size)},
+  int most_systems = max_block_size;
+  const auto fits_somehow = [&](Storage kind) { return feasible({kind, 1, most_systems}); };
+  while (most_systems > 1 && std::ranges::none_of(storages, fits_somehow)) most_systems /= 2;
+  offer(proposal, {"systems_per_block", powers_of_two(most_systems)},
         std::int64_t{guess.systems_per_block},
         guess.block_size() < gpu.warp_size
             ? fmt::format("{} systems are spread over {} multiprocessors before warps are filled",
                           workload.systems, gpu.multiprocessors)
             : "small blocks pack a multiprocessor closely, and leave it as soon as they are done");
-  offer_compaction(proposal, workload, 1e6);
+  // On a full card, the 25 microseconds between rounds are nothing.
+  offer_compaction(proposal, workload, guess.block_size() >= gpu.warp_size ? 5e5 : 2e6);
   proposal.space.require(
       fmt::format("a block has at most {} threads and {} bytes of shared memory, and a system in "
                   "registers has one lane",

@@ -18,7 +18,7 @@ __global__ __launch_bounds__(max_block_size,
   typename WisdomHolman<Number>::Row rows[bodies];
   Watched watched[bodies];
   const System<WisdomHolman<Number>, Solo<bodies>, duties> system{{{}, watched}, rows};
-  const RecordPort port(store, job, index);
+  const RecordPort port(store, job, index, true);
   visit(system, port, job, errand);
   dismiss<false>(store, job, errand, index);
 }

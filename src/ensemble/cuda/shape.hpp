@@ -30,11 +30,16 @@ inline constexpr int fewest_in_registers = 3;
 
 /// Whether a kernel is compiled that keeps a system of this size in one thread's registers.
 constexpr bool has_register_kernel(bool megno, bool watches, int bodies) {
-  return bodies >= fewest_in_registers && bodies <= (megno || watches ? 4 : 6);
+  return bodies >= fewest_in_registers && bodies <= (megno ? 4 : watches ? 6 : 9);
 }
 constexpr bool fits_registers(const Workload& workload, int bodies) {
   return workload.method == Method::wh && !workload.looks &&
          has_register_kernel(workload.megno, workload.watches, bodies);
+}
+
+/// Every other system fits in the 64 KiB of the smallest card, and its kernel gains by knowing it.
+constexpr bool may_outgrow_shared(Method method, bool megno) {
+  return method == Method::radau && megno;
 }
 
 /// The doubles between one system and the next, in shared or global memory.

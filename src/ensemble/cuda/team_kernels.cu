@@ -16,18 +16,24 @@ __global__ __launch_bounds__(max_block_size,
   const unsigned teams = blockDim.x / crowd.lanes;
   const unsigned team = threadIdx.x / crowd.lanes;
   const std::size_t first = std::size_t{blockIdx.x} * teams + team;
-  double* workspace = crowd.workspaces != nullptr ? crowd.workspaces + first * crowd.workspace_size
-                                                  : shared + team * crowd.workspace_size;
+  double* workspace = shared + team * crowd.workspace_size;
+  if (may_outgrow_shared(Integrator::method, is_dual<typename Integrator::Number>) &&
+      crowd.workspaces != nullptr) {
+    workspace = crowd.workspaces + first * crowd.workspace_size;
+  }
   auto* rows = reinterpret_cast<Lanes::Slot<typename Integrator::Row>*>(workspace);
   const System<Integrator, Lanes> system{
       {Lanes::of(crowd.bodies, crowd.lanes), reinterpret_cast<Watched*>(rows + crowd.bodies)},
       rows};
 
-  for (std::size_t place = first; place < crowd.count; place += gridDim.x * teams) {
-    const std::uint32_t index = crowd.systems[place];
-    const RecordPort port(store, job, index);
+  for (std::size_t place = first; system.for_any(place < crowd.count); place += gridDim.x * teams) {
+    const bool live = place < crowd.count;
+    const std::uint32_t index = crowd.systems[live ? place : crowd.count - 1];
+    const RecordPort port(store, job, index, live);
     visit(system, port, job, errand);
-    system.once([&] { dismiss(store, job, errand, index); });
+    system.once([&] {
+      if (live) dismiss(store, job, errand, index);
+    });
   }
 }
 

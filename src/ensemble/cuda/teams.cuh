@@ -36,6 +36,7 @@ struct Solo {
   __device__ static double least(double value) { return value; }
   __device__ static double most(double value) { return value; }
   __device__ static bool anywhere(bool flag) { return flag; }
+  __device__ static bool for_any(bool flag) { return flag; }
 };
 
 template <class Row>
@@ -43,7 +44,9 @@ struct Padded : Row {
   double padding;
 };
 
-/// Neighbouring threads of a warp, a power of two of them.
+/// Neighbouring threads of a warp, a power of two of them. The teams of a warp go in lockstep, as
+/// the lanes of a vector do: a barrier for part of a warp costs a MATCH, and one for all of it
+/// nothing.
 struct Lanes {
   static constexpr bool alone = false;
   /// Of an odd size; see `workspace_size`.
@@ -75,23 +78,29 @@ struct Lanes {
     if (lane == 0) work();
     wait();
   }
-  __device__ void wait() const { __syncwarp(mask); }
+  __device__ static void wait() { __syncwarp(); }
 
   __device__ double least(double value) const {
 #pragma unroll 1
-    for (int gap = 1; gap < lanes; gap *= 2) value = fmin(value, __shfl_xor_sync(mask, value, gap));
+    for (int gap = 1; gap < lanes; gap *= 2) value = fmin(value, __shfl_xor_sync(~0U, value, gap));
     return value;
   }
   __device__ double most(double value) const { return -least(-value); }
-  __device__ bool anywhere(bool flag) const { return __any_sync(mask, flag); }
+  __device__ bool anywhere(bool flag) const { return (__ballot_sync(~0U, flag) & mask) != 0; }
+  __device__ static bool for_any(bool flag) { return __any_sync(~0U, flag); }
 };
 
+/// A team with no system of its own reads another's record, and never writes it.
 class RecordPort {
  public:
-  __device__ RecordPort(const Store& store, const Job& job, std::uint32_t index)
-      : store_(store), job_(job), index_(index), record_(store.records + store.offsets[index]) {}
+  __device__ RecordPort(const Store& store, const Job& job, std::uint32_t index, bool live)
+      : store_(store),
+        job_(job),
+        index_(index),
+        live_(live),
+        record_(store.records + store.offsets[index]) {}
 
-  __device__ static bool live() { return true; }
+  __device__ bool live() const { return live_; }
 
   template <class T>
   __device__ T get(int offset) const {
@@ -103,7 +112,7 @@ class RecordPort {
   }
   template <class T>
   __device__ void write(const T& value, int offset) const {
-    *reinterpret_cast<T*>(record_ + offset) = value;
+    if (live_) *reinterpret_cast<T*>(record_ + offset) = value;
   }
 
   __device__ bool note(const Lanes& team, bool wanted, Note::Kind kind, int row, double time,
@@ -121,6 +130,7 @@ class RecordPort {
   const Store& store_;
   const Job& job_;
   std::uint32_t index_;
+  bool live_;
   double* record_;
 };
 

@@ -58,6 +58,11 @@ WARPSTEP_APART Real breach_on_cubic(Motion<Real> before, Motion<Real> after, Int
 WARPSTEP_APART Real breach_on_conic(Motion<Real> before, Real mu, Interval interval, Real limit,
                                     Flag wanted) {
   Conic<Real> conic = conic_of(before, mu);
+  // The conic reaches the limit if the energy there can supply the angular momentum.
+  Real spin = fnma(conic.eta, conic.eta, square(before.position) * square(before.velocity));
+  wanted = wanted && (spin < limit * fnma(conic.beta, limit, mu + mu) || conic.distance < limit);
+  if (!any(wanted)) return Real(infinity);
+
   const auto anomaly_at = [&](Real time) {
     return select(wanted, solve_surely(conic, mu, time, Real(0), wanted).anomaly, Real(0));
   };
@@ -69,7 +74,7 @@ WARPSTEP_APART Real breach_on_conic(Motion<Real> before, Real mu, Interval inter
     return Margin{there.distance - limit, there.eta};
   };
   Real anomaly = first_breach(margin_at, anomaly_at(interval.earliest), anomaly_at(interval.step));
-  const Flag found = is_finite(anomaly);
+  const Flag found = wanted && is_finite(anomaly);
   Real time = station(select(found, anomaly, Real(0))).time;
-  return select(found, max(interval.earliest, min(time, interval.step)), anomaly);
+  return select(found, max(interval.earliest, min(time, interval.step)), Real(infinity));
 }

@@ -218,9 +218,10 @@ WARPSTEP_INLINE Motion<Number> follow_arc(const Motion<Number>& orbit, const Con
   Number inverse = reciprocal(fma(conic.zeta, g2, fma(conic.eta, g1, conic.distance)));
   Number depth = mu * conic.inverse_distance;
   Number g = fma(conic.eta, g2, conic.distance * g1);
-  return {fnma(depth * g2, orbit.position, fma(g, orbit.velocity, orbit.position)),
-          fnma(depth * g1 * inverse, orbit.position,
-               fnma(mu * g2 * inverse, orbit.velocity, orbit.velocity))};
+  // The small terms are added first. One alone, being nearly constant, would round one way.
+  return {orbit.position + fnma(depth * g2, orbit.position, g * orbit.velocity),
+          orbit.velocity -
+              fma(depth * g1 * inverse, orbit.position, mu * g2 * inverse * orbit.velocity)};
 }
 
 /// For the lanes that `solve_quickly` leaves in doubt. Two kinds of drift would lose digits to

@@ -29,7 +29,7 @@ WARPSTEP_INLINE Real accumulate_megno(const System& system, Megno<Real>& megno, 
 
   // Scaling by a power of two changes no later ratio.
   const Flag huge = Real(0x1p200) < size;
-  if (!any(huge)) return size;
+  if (!system.for_any(huge)) return size;
   Real scale = select(huge, Real(0x1p-100), Real(1));
   system.for_each(System::Integrator::first, [&](int i) {
     auto* numbers = reinterpret_cast<Dual*>(&system[i].state);

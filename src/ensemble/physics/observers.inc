@@ -34,7 +34,7 @@ WARPSTEP_INLINE Conjunction find_conjunction(const System& system, const Job& jo
                                              Real offset, Flag open) {
   Conjunction found{offset, Real(0), Real(0), Real(0)};
   WARPSTEP_ROLLED
-  for (int iteration = 0; iteration < 10 && any(open); ++iteration) {
+  for (int iteration = 0; iteration < 10 && system.for_any(open); ++iteration) {
     System::Integrator::look(system, job, step, found.offset, Real(0));
     Motion<Real> gap = system[i].seen - system[0].seen;
     system.wait();
@@ -59,7 +59,7 @@ WARPSTEP_INLINE Flag observe_transits(const System& system, Port& port, const Jo
   Flag blocked = Real(1) < Real(0);
   Flag due = blocked;
   system.for_each(1, [&](int i) { due = due || is_finite(transit_guess(system, i)); });
-  if (!any(system.anywhere(due) && trial.running)) return blocked;
+  if (!system.for_any(due && trial.running)) return blocked;
 
   Real step = trial.interval.step;
   WARPSTEP_ROLLED
@@ -67,7 +67,7 @@ WARPSTEP_INLINE Flag observe_transits(const System& system, Port& port, const Jo
     Real guess = transit_guess(system, i);
     Real& last = system.watched[i].sky.last_transit;
     const Flag turns = trial.running && is_finite(guess);
-    if (!any(turns)) continue;
+    if (!system.for_any(turns)) continue;
     Conjunction found =
         find_conjunction(system, job, i, step, select(turns, guess * step, Real(0)), turns);
     Real time = time_after(clock, found.offset);
@@ -90,10 +90,14 @@ WARPSTEP_INLINE Flag observe_velocity(const System& system, Port& port, const Jo
   while (true) {
     Real epoch = lookup(job.epochs, clock.next_epoch);
     Real time = terms.direction * (epoch - terms.origin);
+    // Rounding must not put the stage's own end time beyond it.
+    const Flag at_end =
+        abs(time - terms.duration) < Real(0x1p-51) * (abs(terms.origin) + terms.duration);
+    time = select(at_end, terms.duration, time);
     Real offset = time_until(clock, time);
     const Flag due = trial.running && !blocked && !(min(latest, trial.interval.step) < offset) &&
                      is_finite(offset);
-    if (!any(due)) return blocked;
+    if (!system.for_any(due)) return blocked;
     System::Integrator::look(system, job, trial.interval.step, select(due, offset, Real(0)),
                              Real(0));
     const Flag noted = port.note(system, due, Note::Kind::radial_velocity, 0, time,

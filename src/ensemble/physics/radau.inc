@@ -110,7 +110,7 @@ struct Radau {
     Flag open = Real(0) < Real(1);
     Real last_change(0);
     WARPSTEP_ROLLED
-    for (int sweep = 0; sweep < 12 && any(open); ++sweep) {
+    for (int sweep = 0; sweep < 12 && system.for_any(open); ++sweep) {
       WARPSTEP_ROLLED
       for (int node = sweep == 0 ? -1 : 0; node < order; ++node) fit(system, job, step, node, open);
       Real change(0), size(0);

@@ -131,7 +131,7 @@ WARPSTEP_INLINE Alarm watch_bodies(const Scene<Team>& scene, const Job& job, con
       if (job.crossing.on && j > 0) watch_crossing(scene.watched, trial, i, j, alarm);
     });
   });
-  if (!any(scene.anywhere(is_finite(alarm.offset)))) return alarm;
+  if (!scene.for_any(is_finite(alarm.offset))) return alarm;
   Real first = scene.least(alarm.offset);
   return {first, scene.least(select(first < alarm.offset, Real(infinity), alarm.cause))};
 }
@@ -148,7 +148,7 @@ WARPSTEP_INLINE void watch_energy(const System& system, const Job& job, const Tr
                                   const Terms<Real>& terms, Real steps, Alarm& alarm) {
   Real turns = Real(System::Integrator::keplerian ? 1.0 / 16 : 1.0) * steps;
   const Flag due = trial.running && !(Real(0) < abs(turns - round(turns)));
-  if (!any(due)) return;
+  if (!system.for_any(due)) return;
   System::Integrator::look(system, job, trial.interval.step, trial.synchronised, Real(0));
   Real energy = system.total(0, [&](int i) { return energy_share(system, i, Real(1), job); });
   Real allowed = Real(job.energy_error.threshold) * terms.energy_scale;

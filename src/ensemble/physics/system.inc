@@ -4,8 +4,10 @@
 //   for_each(first, work)    shares the bodies from `first` on among its threads, and waits;
 //   loop(first, end, work)   a plain loop, unrolled where the size is a constant;
 //   once(work)               has one thread do it, and waits;
-//   wait(), least(x), most(x), anywhere(flag)   join its threads.
-// Every thread keeps its own, equal, copy of what belongs to the whole system.
+//   wait(), least(x), most(x), anywhere(flag)   join its threads;
+//   for_any(flag)            whether it holds for any of the systems that go in lockstep.
+// Every thread keeps its own, equal, copy of what belongs to the whole system. A branch round any
+// of these calls must depend on `for_any`; one inside a body's own work may use `any`.
 
 /// What rules and observers know of a body.
 struct Watched {
@@ -41,6 +43,17 @@ struct System : Scene<Team> {
   WARPSTEP_INLINE Row& operator[](int body) const { return rows[body]; }
   [[nodiscard]] WARPSTEP_INLINE static bool watches(const Job& job) {
     return duties == Duties::all ? job.watches : duties == Duties::watching;
+  }
+
+  /// Does the phases in turn to each row. A thread alone gives each phase a loop of its own, so
+  /// that the bodies' long chains of arithmetic overlap.
+  template <class... Phases>
+  WARPSTEP_INLINE void in_phases(int first, Phases... phases) const {
+    if constexpr (Team::alone) {
+      (this->for_each(first, [&](int i) { phases(rows[i]); }), ...);
+    } else {
+      this->for_each(first, [&](int i) { (phases(rows[i]), ...); });
+    }
   }
 
   /// Adds a term for each body, in their order.

@@ -106,7 +106,7 @@ WARPSTEP_INLINE void run(const System& system, Port& port, const Job& job, const
       clock.cause = select(parks, select(alarmed, alarm.cause, Real(0)), clock.cause);
       running = running && !parks;
     }
-    if (!any(running)) return;
+    if (!system.for_any(running)) return;
 
     commit(system, job, clock, step, running);
     if constexpr (chaotic) {

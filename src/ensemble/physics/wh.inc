@@ -43,21 +43,21 @@ struct WisdomHolman {
     });
   }
 
-  /// Each phase is a loop of its own, so that a core overlaps the planets' long chains.
   template <class System, class From>
   WARPSTEP_INLINE static void drift(const System& system, From from, Motion<Number> Row::*to,
                                     Real time) {
-    const auto each = [&](auto phase) { system.for_each(1, [&](int i) { phase(system[i]); }); };
-    each([&](Row& row) {
-      row.conic = conic_of(from(row), row.interior);
-      row.arc.anomaly = guess_anomaly(value_of(row.conic), row.interior, time);
-    });
-    each([&](Row& row) {
-      row.arc = solve_quickly(value_of(row.conic), row.interior, time, row.arc.anomaly);
-    });
-    each([&](Row& row) {
-      row.*to = finish_drift(from(row), row.conic, row.interior, time, row.arc);
-    });
+    system.in_phases(
+        1,
+        [&](Row& row) {
+          row.conic = conic_of(from(row), row.interior);
+          row.arc.anomaly = guess_anomaly(value_of(row.conic), row.interior, time);
+        },
+        [&](Row& row) {
+          row.arc = solve_quickly(value_of(row.conic), row.interior, time, row.arc.anomaly);
+        },
+        [&](Row& row) {
+          row.*to = finish_drift(from(row), row.conic, row.interior, time, row.arc);
+        });
   }
 
   /// By all that the drift leaves out. For the innermost massive planet the star's pull and the
@@ -121,7 +121,7 @@ struct WisdomHolman {
     drift(
         system, [](const Row& row) { return row.copy; }, &Row::copy, drift_time);
     // A kick of no length adds zeros, so it is the same to a lane whether its neighbours need one.
-    if (any(Real(0) < abs(kick_time))) kick(system, job, &Row::copy, kick_time);
+    if (system.for_any(Real(0) < abs(kick_time))) kick(system, job, &Row::copy, kick_time);
   }
 
   template <class System>
