@@ -122,6 +122,7 @@ void Archive::write_record(std::size_t index, const Stage& stage) {
     if (snapshot_.gone[ensemble.starts[entry.system] + number]) continue;
     bodies[count++] = body_of(ensemble, entry.system, number);
   }
+  if (stage.method == Method::wh) order_outwards({bodies.data(), count}, ensemble.gravity);
   const Course course = course_of({bodies.data(), count}, ensemble.gravity, entry.origin, stage);
   const double duration = course.obstacle == nullptr ? std::abs(course.duration) : 0;
   entry.direction = course.duration < 0 ? -1 : 1;

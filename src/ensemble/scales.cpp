@@ -1,6 +1,7 @@
 #include "ensemble/scales.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -52,6 +53,25 @@ double timescale_of(std::span<const Body> bodies, double gravity) {
     return physics::quickness(gap, mass);
   };
   return 1 / std::sqrt(largest_rate(bodies, bodies.size(), gravity, quickness));
+}
+
+void order_outwards(std::span<Body> bodies, double gravity) {
+  if (bodies.size() < 3 || bodies[0].mass == 0) return;
+  std::array<physics::Apsides, max_bodies> by_number;
+  const auto apsides = [&](const Body& body) -> physics::Apsides& {
+    return by_number[static_cast<std::size_t>(body.number)];
+  };
+  const std::span planets = bodies.subspan(1);
+  for (const Body& planet : planets) {
+    apsides(planet) = physics::apsides_of(
+        physics::shape_of(planet.seen - bodies[0].seen, gravity * (bodies[0].mass + planet.mass)));
+  }
+  for (auto planet = planets.begin(); planet != planets.end(); ++planet) {
+    const auto encloses = [&](const Body& other) {
+      return other.mass > 0 && apsides(*planet).farthest < apsides(other).nearest;
+    };
+    std::rotate(std::find_if(planets.begin(), planet, encloses), planet, planet + 1);
+  }
 }
 
 Course course_of(std::span<const Body> bodies, double gravity, double time, const Stage& stage) {

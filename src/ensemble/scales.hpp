@@ -15,6 +15,10 @@ double innermost_period(std::span<const Body> bodies, double gravity);
 /// In which the quickest pair turns by a radian.
 double timescale_of(std::span<const Body> bodies, double gravity);
 
+/// Jacobi coordinates suit planets that are listed outwards, and catalogues list them as they were
+/// found. So a planet moves ahead of any massive one whose orbit wholly encloses its own.
+void order_outwards(std::span<Body> bodies, double gravity);
+
 /// How a stage applies to one system.
 struct Course {
   double period;

@@ -93,7 +93,10 @@ WARPSTEP_APART Note apply_rule(Record record, const Job& job, Reason reason, Cul
   Ledger& ledger = record.ledger();
   // The star of `wh` must stay, even if mergers have made a planet heavier.
   const bool anchored = job.method == Method::wh && rows.earlier == 0;
-  const bool later_goes = anchored || record[rows.later].mass <= record[rows.earlier].mass;
+  const Body& later = record[rows.later];
+  const Body& earlier = record[rows.earlier];
+  const bool later_goes = anchored || (later.mass == earlier.mass ? later.number > earlier.number
+                                                                  : later.mass < earlier.mass);
   const int victim = later_goes ? rows.later : rows.earlier;
   const int survivor = later_goes ? rows.earlier : rows.later;
   const bool names_bodies = reason != Reason::energy_error;

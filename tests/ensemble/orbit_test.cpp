@@ -114,6 +114,17 @@ TEST_P(Orbits, TinyStepsDoNotRoundOneWay) {
             1e-11);
 }
 
+TEST_P(Orbits, WisdomHolmanIsAsGoodWhenTheOuterPlanetIsListedFirst) {
+  const auto swapped = [](Bodies bodies) {
+    std::swap(bodies.masses[1], bodies.masses[2]);
+    std::swap(bodies.positions[1], bodies.positions[2]);
+    std::swap(bodies.velocities[1], bodies.velocities[2]);
+    return bodies;
+  };
+  const Bodies start = drawn_system(1, 2, 1e-3, 100);
+  expect_same(swapped(run(swapped(start), wh(0.3, 30)).system()), run(start, wh(0.3, 30)).system());
+}
+
 TEST_P(Orbits, AnAlmostRadialOrbitComesBack) {
   const Bodies start = planetary({{1e-3, {1, 0.999999, 0.2, 0, 0, pi}}});
   const double period = orbit_in(start).period;

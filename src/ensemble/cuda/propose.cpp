@@ -74,13 +74,15 @@ bool is_feasible(const Shape& shape, const Workload& workload, int bodies,
 
 Shape guess_shape(const Workload& workload, int bodies, std::int64_t systems,
                   const tune::GpuDescription& gpu) {
+  const std::int64_t schedulers = 4 * std::int64_t{gpu.multiprocessors};
+  // On an H100, one thread steps 4 bodies in 0.9 microseconds and 9 in 5.2; a team, in 1.9 and 2.9.
+  const bool team_is_sooner = bodies > 5 && systems < 8 * schedulers;
   Shape shape{Storage::registers, 1, 1};
-  if (!fits_registers(workload, bodies))
+  if (!fits_registers(workload, bodies) || team_is_sooner)
     shape = {Storage::shared, useful_lanes(workload, bodies), 1};
   if (!is_feasible(shape, workload, bodies, gpu)) shape.storage = Storage::global;
 
   // A warp is as slow as its slowest system, so few systems are spread over all the schedulers.
-  const std::int64_t schedulers = 4 * std::int64_t{gpu.multiprocessors};
   const int largest = shape.storage == Storage::registers ? 64 : gpu.warp_size;
   while (shape.block_size() < largest && systems > schedulers * shape.systems_per_block) {
     const Shape larger{shape.storage, shape.lanes, 2 * shape.systems_per_block};

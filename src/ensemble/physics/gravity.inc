@@ -70,6 +70,16 @@ WARPSTEP_INLINE Shape shape_of(const Motion<Real>& orbit, Real mass) {
           fnma(radial * per_mass, radial, speed * square(orbit.position))};
 }
 
+struct Apsides {
+  Real nearest, farthest;
+};
+
+WARPSTEP_INLINE Apsides apsides_of(const Shape& shape) {
+  Real stretch = Real(1) + sqrt(shape.e_squared);
+  return {shape.semi_latus * reciprocal(stretch),
+          select(Real(0) < shape.inverse_a, stretch * reciprocal(shape.inverse_a), Real(infinity))};
+}
+
 WARPSTEP_INLINE void widen_range(Range<Real>& range, Real inverse_a, Real e_squared, Flag where) {
   const auto keep = [&](Real& extreme, Flag passed, Real value) {
     extreme = select(where && passed, value, extreme);

@@ -92,7 +92,8 @@ WARPSTEP_INLINE void watch_crossing(Watched* bodies, const Trial& trial, int i, 
                                     Alarm& alarm) {
   const Watched& a = bodies[i];
   const Watched& b = bodies[j];
-  const Flag crossed = b.pericentre < a.apocentre && a.pericentre < b.apocentre &&
+  const Flag crossed = b.apsides.nearest < a.apsides.farthest &&
+                       a.apsides.nearest < b.apsides.farthest &&
                        Real(0) < bodies[i].mass + bodies[j].mass;
   if (any(crossed)) alarm.raise(crossed, trial.synchronised, cause_of(Reason::crossing, i, j));
 }
@@ -110,11 +111,7 @@ WARPSTEP_INLINE void measure_planet(Watched* bodies, const Job& job, int i) {
   Shape shape = shape_of(planet.before - star.before, star.mass + planet.mass);
   planet.inverse_a = shape.inverse_a;
   planet.e_squared = shape.e_squared;
-  if (!job.crossing.on) return;
-  Real stretch = Real(1) + sqrt(shape.e_squared);
-  planet.pericentre = shape.semi_latus * reciprocal(stretch);
-  planet.apocentre =
-      select(Real(0) < shape.inverse_a, stretch * reciprocal(shape.inverse_a), Real(infinity));
+  if (job.crossing.on) planet.apsides = apsides_of(shape);
 }
 
 template <class Team>

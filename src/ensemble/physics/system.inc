@@ -7,14 +7,15 @@
 //   wait(), least(x), most(x), anywhere(flag)   join its threads;
 //   for_any(flag)            whether it holds for any of the systems that go in lockstep.
 // Every thread keeps its own, equal, copy of what belongs to the whole system. A branch round any
-// of these calls must depend on `for_any`; one inside a body's own work may use `any`.
+// of these calls must depend on `for_any`; one inside a body's own work may use `any`. On a card,
+// && and || are branches too.
 
 /// What rules and observers know of a body.
 struct Watched {
   Real mass, radius, hill;
   Motion<Real> before, after;            ///< At the ends of the step being tried.
   Real distance_before, distance_after;  ///< From the star.
-  Real pericentre, apocentre;
+  Apsides apsides;
   Real inverse_a, e_squared;
   Range<Real> range;
   Sky<Real> sky;

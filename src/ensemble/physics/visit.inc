@@ -72,6 +72,7 @@ WARPSTEP_INLINE void run(const System& system, Port& port, const Job& job, const
   Real tangent(0);
   if constexpr (chaotic) tangent = tangent_size(system, terms.timescale);
   Flag running = port.live();
+  const auto hold_back = [&](Flag where) { running = running && !where; };
   WARPSTEP_ROLLED
   for (int turn = 0; turn < errand.steps; ++turn) {
     Real step = Integrator::attempt(system, job, clock, time_until(clock, terms.duration));
@@ -93,18 +94,16 @@ WARPSTEP_INLINE void run(const System& system, Port& port, const Job& job, const
     Flag parks = alarmed || !(step < left);
     if constexpr (System::duties == Duties::all) {
       Real latest = select(parks, horizon, Real(infinity));
-      if (job.layout.sky != 0) {
-        running = running && !observe_transits(system, port, job, trial, clock, terms, latest);
-      }
-      if (job.epochs != nullptr) {
-        running = running && !observe_velocity(system, port, job, trial, clock, terms, latest);
-      }
+      if (job.layout.sky != 0)
+        hold_back(observe_transits(system, port, job, trial, clock, terms, latest));
+      if (job.epochs != nullptr)
+        hold_back(observe_velocity(system, port, job, trial, clock, terms, latest));
     }
     parks = parks && running;
     if (any(parks)) {
       clock.horizon = select(parks, horizon, clock.horizon);
       clock.cause = select(parks, select(alarmed, alarm.cause, Real(0)), clock.cause);
-      running = running && !parks;
+      hold_back(parks);
     }
     if (!system.for_any(running)) return;
 
