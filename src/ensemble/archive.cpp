@@ -37,6 +37,25 @@ void widen(Range<double>& range, Record record, int row, double gravity) {
   physics::widen_range(range, shape.inverse_a, shape.e_squared, true);
 }
 
+double energy_scale_of(double energy, const Job& job) {
+  return energy != 0 ? std::abs(energy) : job.gravity;
+}
+
+/// A stage with a stop rule may be endless on purpose. Its steps are then only too short if they
+/// are so for the system as a whole.
+double patience_for(Record record, const Job& job) {
+  const double duration = record.terms().duration;
+  if (!(job.collision.on || job.close_encounter.on || job.ejection.on || job.crossing.on))
+    return duration;
+  double mass = 0;
+  double size = 0;
+  for (int row = 0; row < record.size(); ++row) {
+    mass += job.gravity * record[row].mass;
+    size = std::max(size, std::sqrt(dot(record[row].seen.position, record[row].seen.position)));
+  }
+  return std::fmin(duration, 1024 * size * std::sqrt(size / mass));
+}
+
 /// The first pair with any mass that is at one point.
 std::optional<physics::Culprits> overlap_in(Record record) {
   for (int i = 1; i < record.size(); ++i) {
@@ -46,6 +65,25 @@ std::optional<physics::Culprits> overlap_in(Record record) {
     }
   }
   return std::nullopt;
+}
+
+/// The first body that is at the barycentre of those before it, where `wh` has no orbit for it.
+std::optional<physics::Culprits> jacobi_singularity_in(Record record) {
+  Vec3d centre = record[0].seen.position;
+  double mass = record[0].mass;
+  for (int i = 1; i < record.size(); ++i) {
+    const Vec3d jacobi = record[i].seen.position - centre;
+    const Vec3d from_star = record[i].seen.position - record[0].seen.position;
+    if (dot(jacobi, jacobi) < 1e-12 * dot(from_star, from_star)) return physics::Culprits{i, i};
+    mass += record[i].mass;
+    centre = centre + record[i].mass / mass * jacobi;
+  }
+  return std::nullopt;
+}
+
+std::optional<physics::Culprits> singularity_in(Record record, Method method) {
+  const std::optional<physics::Culprits> pair = overlap_in(record);
+  return pair || method != Method::wh ? pair : jacobi_singularity_in(record);
 }
 
 }  // namespace
@@ -61,12 +99,12 @@ Archive::Archive(Snapshot& snapshot, History& history, const Stage& stage, int t
       threads_(threads),
       job_(make_job(snapshot.ensemble, stage)) {
   const Ensemble& ensemble = snapshot.ensemble;
-  history.energies.resize(ensemble.size());
+  history.accounts.resize(ensemble.size());
   if (stage.megno) snapshot.megnos.resize(ensemble.size());
   if (stage.extremes) snapshot.extremes.resize(ensemble.bodies.size());
   if (stage.transits) history.transits.resize(ensemble.bodies.size());
   if (!stage.rv_times.empty()) {
-    history.last_epochs.resize(ensemble.size(), infinity);
+    history.epochs.resize(ensemble.size());
     epochs_ = stage.rv_times;
     epochs_.insert(epochs_.end(), {-infinity, infinity});
     std::ranges::sort(epochs_);
@@ -79,7 +117,7 @@ Archive::Archive(Snapshot& snapshot, History& history, const Stage& stage, int t
 
   for (std::size_t index = 0; index < size(); ++index) {
     const Record record = (*this)[index];
-    if (record.ledger().need == Need::look) clear_overlaps(index);
+    if (record.ledger().need == Need::look) clear_singularities(index);
     const Terms<double>& terms = record.terms();
     if (record.ledger().need == Need::nothing) {
       ++(record.ledger().reason == Reason::none ? counts_.inactive : counts_.disabled);
@@ -123,7 +161,10 @@ void Archive::write_record(std::size_t index, const Stage& stage) {
     bodies[count++] = body_of(ensemble, entry.system, number);
   }
   if (stage.method == Method::wh) order_outwards({bodies.data(), count}, ensemble.gravity);
-  const Course course = course_of({bodies.data(), count}, ensemble.gravity, entry.origin, stage);
+  double& period = history_.accounts[entry.system].period;
+  const Course course =
+      course_of({bodies.data(), count}, ensemble.gravity, entry.origin, stage, period);
+  period = course.period;
   const double duration = course.obstacle == nullptr ? std::abs(course.duration) : 0;
   entry.direction = course.duration < 0 ? -1 : 1;
   entry.end_time = stage.until.value_or(entry.origin + course.duration);
@@ -137,6 +178,7 @@ void Archive::write_record(std::size_t index, const Stage& stage) {
                     .duration = duration,
                     .period = finite(course.period),
                     .timescale = finite(timescale_of({bodies.data(), count}, ensemble.gravity)),
+                    .patience = 0,
                     .energy = 0,
                     .energy_scale = 0};
   record.clock().step = course.step;
@@ -158,7 +200,9 @@ void Archive::write_record(std::size_t index, const Stage& stage) {
 
   if (course.obstacle != nullptr) ledger.reason = Reason::blow_up;
   if (duration == 0 || count == 0) ledger.need = Need::nothing;
-  if (course.obstacle != nullptr || (duration > 0 && overlap_in(record))) ledger.need = Need::look;
+  if (course.obstacle != nullptr ||
+      (duration > 0 && count > 0 && singularity_in(record, stage.method)))
+    ledger.need = Need::look;
 }
 
 /// Centres a new record, and gives it what earlier stages have found.
@@ -166,19 +210,20 @@ void Archive::carry_over(std::size_t index) {
   const Entry& entry = entries_[index];
   const Record record = (*this)[index];
   Terms<double>& terms = record.terms();
-  History::Account& account = history_.energies[entry.system];
-  if (account.scale == 0) account.scale = std::abs(physics::energy_of(record, job_));
-  if (account.scale == 0) account.scale = job_.gravity;
+  History::Account& account = history_.accounts[entry.system];
   physics::restart(record, job_);
-  terms.energy = physics::energy_of(record, job_) - account.change;
-  terms.energy_scale = account.scale;
+  terms.energy = physics::energy_of(record, job_) - account.energy_change;
+  if (account.energy_scale == 0) account.energy_scale = energy_scale_of(terms.energy, job_);
+  terms.patience = patience_for(record, job_);
+  terms.energy_scale = account.energy_scale;
 
   // What the last stage reported as it ended is not reported again as this one starts.
   if (!epochs_.empty()) {
-    const bool done = history_.last_epochs[entry.system] == entry.origin;
-    const auto next = done == (entry.direction > 0)
-                          ? std::ranges::upper_bound(epochs_, entry.origin)
-                          : std::ranges::lower_bound(epochs_, entry.origin);
+    const History::Epoch& last = history_.epochs[entry.system];
+    const bool done = last.reached == entry.origin;
+    const double from = done ? last.asked : entry.origin;
+    const auto next = done == (entry.direction > 0) ? std::ranges::upper_bound(epochs_, from)
+                                                    : std::ranges::lower_bound(epochs_, from);
     record.clock().next_epoch =
         static_cast<double>(next - epochs_.begin() - (entry.direction < 0 ? 1 : 0));
   }
@@ -197,25 +242,26 @@ void Archive::carry_over(std::size_t index) {
 }
 
 /// Bodies at one point have collided, if a rule says what that means, and have else blown up.
-void Archive::clear_overlaps(std::size_t index) {
+void Archive::clear_singularities(std::size_t index) {
   const Record record = (*this)[index];
   Ledger& ledger = record.ledger();
   const auto keep_note = [&](const Note& note) { keep({&note, 1}, index); };
   if (ledger.reason != Reason::none) {
-    keep_note({.reason = ledger.reason});
-    ledger.need = Need::nothing;
+    keep_note(physics::abandon(record));
     return;
   }
   ledger.need = Need::start;
-  const Reason reason = job_.collision.on ? Reason::collision : Reason::blow_up;
+
   while (ledger.need == Need::start) {
-    const std::optional<physics::Culprits> pair = overlap_in(record);
+    const std::optional<physics::Culprits> pair = singularity_in(record, job_.method);
     if (!pair) break;
+    const bool collides = job_.collision.on && pair->later != pair->earlier;
+    const Reason reason = collides ? Reason::collision : Reason::blow_up;
     keep_note(physics::apply_rule(record, job_, reason, *pair));
     if (ledger.need != Need::start || record[record.size()].mass == 0) continue;
     // The pair's energy was infinite, so the account opens after the merger.
-    const double energy = record.terms().energy = physics::energy_of(record, job_);
-    record.terms().energy_scale = energy != 0 ? std::abs(energy) : job_.gravity;
+    record.terms().energy = physics::energy_of(record, job_);
+    record.terms().energy_scale = energy_scale_of(record.terms().energy, job_);
   }
 }
 
@@ -241,6 +287,7 @@ void Archive::read_record(std::size_t index) {
   if (job_.layout.range != 0) read_extremes(index);
   // A system that has not moved keeps the very bits that it came with.
   if (ledger.seen_time == 0 && ledger.bodies == ledger.rows) return;
+  if (!physics::is_seen_finite(record)) return;
 
   for (int row = 0; row < ledger.rows; ++row) {
     const Body& body = record[row];
@@ -258,7 +305,8 @@ void Archive::read_record(std::size_t index) {
 
   const Terms<double>& terms = record.terms();
   const double change = physics::energy_of(record, job_) - terms.energy;
-  history_.energies[system] = {terms.energy_scale, change};
+  history_.accounts[system].energy_scale = terms.energy_scale;
+  history_.accounts[system].energy_change = change;
   snapshot_.energy_errors[system] =
       std::fmin(std::abs(change) / terms.energy_scale, std::numeric_limits<double>::max());
   const Megno<double>& megno = record.clock().megno;
@@ -306,7 +354,8 @@ void Archive::report_note(const Note& note, Findings& findings) {
     findings.events.push_back(
         {entry.system, time, note.reason, note.action, named(note.body), named(note.other)});
   } else if (note.kind == Note::Kind::radial_velocity) {
-    history_.last_epochs[entry.system] = note.second;
+    const bool at_end = note.time == (*this)[note.record].terms().duration;
+    history_.epochs[entry.system] = {note.second, at_end ? entry.end_time : time};
     findings.radial_velocities.push_back({entry.system, note.second, note.first});
   } else {
     History::Transits& past =

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <span>
 #include <vector>
@@ -14,17 +15,22 @@ namespace warpstep::ensemble {
 /// What one stage hands to the next, beside the snapshot.
 struct History {
   struct Account {
-    double scale = 0;   ///< What an error is relative to, times G; zero until the system has run.
-    double change = 0;  ///< Times G.
+    double period = 0;  ///< The innermost; zero until a stage has taken the system.
+    double energy_scale = 0, energy_change = 0;  ///< Times G.
+  };
+  /// The last radial velocity, and the system's own time then, which may differ by rounding.
+  struct Epoch {
+    double asked = 0;
+    double reached = infinity;
   };
   struct Transits {
     std::int64_t count = 0;
     double last = infinity;
   };
 
-  std::vector<Account> energies;    ///< For each system.
-  std::vector<Transits> transits;   ///< For each body, once a stage has asked.
-  std::vector<double> last_epochs;  ///< Of radial velocity for each system, likewise.
+  std::vector<Account> accounts;   ///< For each system.
+  std::vector<Transits> transits;  ///< For each body, once a stage has asked.
+  std::vector<Epoch> epochs;       ///< For each system, likewise.
 };
 
 /// The host's copy of the records of the systems that one stage runs, and the way between them and
@@ -69,7 +75,7 @@ class Archive {
   void choose_systems(const Stage& stage);
   void write_record(std::size_t index, const Stage& stage);
   void carry_over(std::size_t index);
-  void clear_overlaps(std::size_t index);
+  void clear_singularities(std::size_t index);
   void read_record(std::size_t index);
   void read_extremes(std::size_t index);
   void report_note(const Note& note, Findings& findings);
@@ -82,7 +88,7 @@ class Archive {
   std::vector<Entry> entries_;
   std::vector<std::uint64_t> offsets_{0};
   std::unique_ptr<double[]> data_;  // NOLINT(*-avoid-c-arrays): threads are the first to touch it.
-  std::vector<Note> notes_;
+  std::deque<Note> notes_;
   Counts counts_;
   double expected_steps_ = 0, longest_time_ = 0, most_periods_ = 0;
 };

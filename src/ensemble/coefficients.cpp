@@ -106,6 +106,7 @@ RadauTables make_radau_tables() {
     tables.nodes[j] = static_cast<double>(nodes[j]);
     const Polynomial once = integral(basis);
     const Polynomial twice = integral(once);
+    tables.end_value[j] = static_cast<double>(evaluate(basis, 1));
     tables.end_velocity[j] = static_cast<double>(evaluate(once, 1));
     tables.end_position[j] = static_cast<double>(evaluate(twice, 1));
     for (int k = 0; k < order; ++k) {

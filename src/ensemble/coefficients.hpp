@@ -26,7 +26,7 @@ struct RadauTables {
   Row nodes{};
   Table value{};     ///< [k][j] is N[j] at node k, but its reciprocal where j = k.
   Table position{};  ///< [k][j] is N[j] integrated twice, up to node k.
-  Row end_position{}, end_velocity{};
+  Row end_value{}, end_velocity{}, end_position{};
   Table at_start{};     ///< [p][j] is the coefficient of s^(p + 1) in N[j].
   Table at_end{};       ///< [p][j] is that of (s - 1)^(p + 1).
   Table from_powers{};  ///< [j][p] is the coefficient of N[j] in s^(p + 1).

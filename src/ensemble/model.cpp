@@ -34,9 +34,9 @@ void validate_system(const Ensemble& ensemble, std::size_t system) {
     if (!is_length(mass)) fault = "mass that is negative or not finite";
     if (!is_length(radius)) fault = "radius that is negative or not finite";
     if (!std::isfinite(dot(motion.position, motion.position)))
-      fault = "position that is not finite";
+      fault = "position that is not finite, or is beyond 1e154";
     if (!std::isfinite(dot(motion.velocity, motion.velocity)))
-      fault = "velocity that is not finite";
+      fault = "velocity that is not finite, or is beyond 1e154";
     if (fault != nullptr) throw BadSystem(system, fmt::format("body {} has a {}.", number, fault));
   }
 }
@@ -101,6 +101,9 @@ void validate(const Stage& stage) {
   require(stage.corrector == 0 ||
               (stage.corrector >= 3 && stage.corrector <= 11 && stage.corrector % 2 == 1),
           "The order of the corrector must be 0, 3, 5, 7, 9 or 11.");
+  // Its tangents would drift, for want of the steps' own dependence on the state.
+  require(!(stage.megno && stage.method == Method::hermite && stage.dt.value == 0),
+          "Adaptive `hermite` cannot give a sound MEGNO. Give `dt`, or use `wh` or `radau`.");
   require(stage.eta > 0 && stage.eta <= 1, "`eta` must be above 0 and at most 1.");
   require(is_length(stage.min_dt), "`min_dt` cannot be negative.");
   require(stage.tolerance > 0 && stage.tolerance <= 1e-3,

@@ -62,8 +62,8 @@ struct Ensemble {
 };
 
 /// A length of time, outright or in each system's innermost period at the start of the stage. That
-/// is the shortest osculating period about the star or, with nothing bound to the star, the
-/// shortest period of a circular orbit at any pair's distance.
+/// is the shortest osculating period about the star. With nothing bound to the star it is the last
+/// stage's, or at first the shortest period of a circular orbit at any pair's distance.
 struct Span {
   double value = 0;
   bool in_periods = false;
@@ -113,7 +113,7 @@ struct Stage {
   std::vector<Reason> take_up;
 
   Stops stops;
-  bool megno = false;     ///< Starts anew in each stage.
+  bool megno = false;     ///< Starts anew in each stage. Not with adaptive `hermite`.
   bool extremes = false;  ///< Of a and e; they carry on from stage to stage.
   bool transits = false;
   std::vector<double> rv_times;  ///< In any order. A system reports those that it passes.

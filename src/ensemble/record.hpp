@@ -30,6 +30,7 @@ struct Terms {
   Real since, duration;    ///< When the integrator last started, and when it ends.
   Real period;             ///< The innermost.
   Real timescale;          ///< In which the quickest pair turned by a radian, at the start.
+  Real patience;           ///< A span that adaptive steps must be able to cover.
   Real energy;             ///< What it should be, times G.
   Real energy_scale;       ///< What an error is relative to, times G.
 };

@@ -18,7 +18,8 @@ struct Event {
   double time = 0;
   Reason reason = Reason::none;
   Action action = Action::stop;
-  /// The one that is gone after a merger or removal, and else the lighter. None for the energy.
+  /// The one that is gone after a merger or removal, and else the lighter. None if no body is to
+  /// blame.
   std::optional<int> body;
   std::optional<int> other;
 
@@ -67,7 +68,7 @@ struct Snapshot {
   std::vector<bool> gone;  ///< For each body. One that is gone is as it was when it went.
   std::vector<Reason> reasons;
   /// Since the run began, not counting what mergers and removals took: the size of the change over
-  /// that of the starting energy, or by itself where that is zero.
+  /// that of the starting energy about the barycentre, or by itself where that is zero.
   std::vector<double> energy_errors;
   /// The mean MEGNO of each system's last stage that computed it, or 0; empty if none has.
   std::vector<double> megnos;

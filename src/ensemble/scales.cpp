@@ -40,13 +40,14 @@ double if_circular(const Motion<double>& gap, double mass) {
   return mass * std::pow(dot(gap.position, gap.position), -1.5);
 }
 
-}  // namespace
-
-double innermost_period(std::span<const Body> bodies, double gravity) {
+double innermost_period(std::span<const Body> bodies, double gravity, double last_period) {
   double rate = largest_rate(bodies, 1, gravity, if_bound);
+  if (rate == 0 && last_period > 0) return last_period;
   if (rate == 0) rate = largest_rate(bodies, bodies.size(), gravity, if_circular);
   return 2 * std::numbers::pi / std::sqrt(rate);
 }
+
+}  // namespace
 
 double timescale_of(std::span<const Body> bodies, double gravity) {
   const auto quickness = [](const Motion<double>& gap, double mass) {
@@ -74,18 +75,21 @@ void order_outwards(std::span<Body> bodies, double gravity) {
   }
 }
 
-Course course_of(std::span<const Body> bodies, double gravity, double time, const Stage& stage) {
-  const double period = innermost_period(bodies, gravity);
+Course course_of(std::span<const Body> bodies, double gravity, double time, const Stage& stage,
+                 double last_period) {
+  const double period = innermost_period(bodies, gravity, last_period);
   const auto length = [&](Span span) {
     return span.in_periods && span.value != 0 ? span.value * period : span.value;
   };
   const double duration = stage.until ? *stage.until - time : length(stage.duration);
   const double step = std::min(length(stage.dt), std::abs(duration));
 
+  // A step that the run itself has made so short is held to the same limit as an adaptive one.
   const char* obstacle = nullptr;
   if (!std::isfinite(duration)) {
     obstacle = "it has no orbit, so its duration cannot be given in periods. Give a time.";
-  } else if (step > 0 && std::abs(duration) > 0x1p52 * step) {
+  } else if (step > 0 && std::abs(duration) >
+                             (last_period > 0 && stage.dt.in_periods ? 0x1p40 : 0x1p52) * step) {
     obstacle = "it would take more than 2^52 steps. Use a longer step or a shorter stage.";
   } else if (stage.method == Method::wh && bodies.size() > 1 && bodies[0].mass == 0) {
     obstacle =
@@ -109,7 +113,7 @@ void check_system(const Ensemble& ensemble, std::size_t system, const Stage& sta
   std::array<Body, max_bodies> all;
   const std::span bodies(all.data(), ensemble.bodies_in(system));
   for (std::size_t i = 0; i < bodies.size(); ++i) bodies[i] = body_of(ensemble, system, i);
-  const Course course = course_of(bodies, ensemble.gravity, ensemble.times[system], stage);
+  const Course course = course_of(bodies, ensemble.gravity, ensemble.times[system], stage, 0);
   if (course.obstacle != nullptr) throw BadSystem(system, course.obstacle);
   const auto outweighs_star = [&](const Body& body) { return body.mass > bodies[0].mass; };
   if (stage.method == Method::wh && std::ranges::any_of(bodies, outweighs_star)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace warpstep::ensemble {
@@ -105,6 +106,9 @@ tune::Cost Scheduler::advance(std::int64_t work, const tune::Plan& plan) {
     const Watch::time_point start = Watch::now();
     const std::int64_t steps_before = counts_.system_steps;
     if (turn_round()) turn_length = run_slices(work - cost.work, turn_length);
+    // A look takes a step too. Where aims are closer than steps, it is all the work there is.
+    const Bins& parked = tally_.queued[queue_for(Need::look)];
+    cost.work += std::reduce(parked.begin(), parked.end(), std::int64_t{0});
     do_chores();
     if (!turn_round()) ++batch_;
     cost.work += counts_.system_steps - steps_before;

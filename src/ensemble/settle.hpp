@@ -19,6 +19,15 @@ WARPSTEP_APART double energy_of(Record record, const Job& job) {
   return energy;
 }
 
+WARPSTEP_INLINE bool is_seen_finite(Record record) {
+  double sum = 0;
+  for (int i = 0; i < record.size(); ++i) {
+    for (int axis = 0; axis < 3; ++axis)
+      sum += record[i].seen.position[axis] + record[i].seen.velocity[axis];
+  }
+  return is_finite(sum);
+}
+
 /// A body as last seen, in the user's frame and direction of time.
 WARPSTEP_INLINE Motion<double> in_users_frame(Record record, int row) {
   const Ledger& ledger = record.ledger();
@@ -86,6 +95,14 @@ WARPSTEP_INLINE void absorb(Body& body, const Body& other) {
   body.mass += other.mass;
   body.seen = fma(other.mass / body.mass, other.seen - body.seen, body.seen);
   body.radius = std::cbrt(cube(body.radius) + cube(other.radius));
+}
+
+/// Stops a system that cannot go on, through the fault of no body that can be named.
+WARPSTEP_INLINE Note abandon(Record record) {
+  Ledger& ledger = record.ledger();
+  ledger.reason = Reason::blow_up;
+  ledger.need = Need::nothing;
+  return {.reason = Reason::blow_up, .time = ledger.seen_time};
 }
 
 /// Applies a rule to the bodies as last seen, and says what it did.
@@ -174,15 +191,20 @@ WARPSTEP_APART void settle(const Store& store, const Job& job, Span aim, std::ui
     if (clock.horizon > (job.method == Method::wh ? 0.500001 : 0.000001) * clock.step)
       ++clock.steps;
     const Limit& limit = job.energy_error;
-    if (!limit.on) return;
-    if (abs(energy_of(record, job) - terms.energy) <= limit.threshold * terms.energy_scale) return;
-    reason = Reason::energy_error;
+    if (limit.on &&
+        abs(energy_of(record, job) - terms.energy) > limit.threshold * terms.energy_scale) {
+      reason = Reason::energy_error;
+    }
   } else {
     ledger.seen_time = min(max(terms.since, time_after(clock, clock.horizon)), terms.duration);
     ledger.need = Need::run;
   }
-  if (reason == Reason::blow_up) rows = quickest_pair(record, job);
-  post(store, index, apply_rule(record, job, reason, rows));
+  if (!is_seen_finite(record)) {
+    post(store, index, abandon(record));
+  } else if (reason != Reason::none) {
+    if (reason == Reason::blow_up) rows = quickest_pair(record, job);
+    post(store, index, apply_rule(record, job, reason, rows));
+  }
 }
 
 /// Ends an errand to a system, whose record has been written. `may_look` is false in a kernel whose

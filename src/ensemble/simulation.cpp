@@ -100,15 +100,13 @@ class Simulation::Run {
   bool stale = true;  ///< Whether the snapshot is behind the records.
 
  private:
-  /// One that the run itself has changed is no fault of the input. If it cannot go on, it stops.
+  /// What a system has become in an earlier stage is no fault of the input. If it cannot go on, it
+  /// stops, and the others do not.
   void check_systems(const Stage& stage) const {
     const Ensemble& ensemble = snapshot_.ensemble;
     for (std::size_t system = 0; system < ensemble.size(); ++system) {
-      const auto first =
-          snapshot_.gone.begin() + static_cast<std::ptrdiff_t>(ensemble.starts[system]);
-      const auto end = first + static_cast<std::ptrdiff_t>(ensemble.bodies_in(system));
-      if (takes(stage, ensemble.statuses[system], snapshot_.reasons[system]) &&
-          std::find(first, end, true) == end) {
+      const bool has_run = !history_.accounts.empty() && history_.accounts[system].period > 0;
+      if (!has_run && takes(stage, ensemble.statuses[system], snapshot_.reasons[system])) {
         check_system(ensemble, system, stage);
       }
     }

@@ -32,7 +32,8 @@ class Simulation {
   Simulation& operator=(Simulation&&) noexcept;
   ~Simulation();
 
-  /// Starts anew from `snapshot()`. Throws as the constructor does, and then changes nothing.
+  /// Starts anew from `snapshot()`. A system that has run and cannot take this stage stops with
+  /// `blow_up`. Otherwise it throws as the constructor does, and then changes nothing.
   void begin_stage(const Stage& stage);
 
   /// Lets each system go so far from where it began the stage, in the direction in which it runs,
@@ -43,7 +44,8 @@ class Simulation {
   /// Whether every active system is where it was aimed. It is true once none is active.
   [[nodiscard]] bool arrived() const;
 
-  /// The unit of work is one step of one system. Once it has arrived, a batch does nothing.
+  /// The unit of work is one step of one system, or one look at it. A batch may do more than it is
+  /// asked for, and once it has arrived does nothing.
   void advance(std::int64_t work, const tune::Plan& plan);
   std::optional<tune::Cost> collect(bool wait);
 

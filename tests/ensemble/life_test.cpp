@@ -81,13 +81,14 @@ TEST_P(Rules, AGrazeOfTheStarInsideOneLongStepIsFound) {
   // By Kepler's equation, the distance is 1.1e-3 at an eccentric anomaly of -acos(0.9989 / e).
   const double e = 0.999;
   const double anomaly = std::acos(0.9989 / e);
-  Stage stage = wh(0.3, 10);
-  stage.stops.collision = Rule{};
-  const Outcome hit = run(planetary({{1e-12, {1, e, 0, 0, 0, -2}}}, 1.1e-3), stage);
-  expect_one_event(hit, Reason::collision, Action::stop, 1, 0);
-  EXPECT_NEAR(hit.snapshot.ensemble.times[0], 2 - (anomaly - e * std::sin(anomaly)), 1e-10);
-  EXPECT_TRUE(
-      run(planetary({{1e-12, {1, e, 0, 0, 0, -2}}}, 0.9e-3), stage).findings.events.empty());
+  for (Stage stage : {wh(0.3, 30), wh(20, 30)}) {
+    stage.stops.collision = Rule{};
+    const Outcome hit = run(planetary({{1e-12, {1, e, 0, 0, 0, -2}}}, 1.1e-3), stage);
+    expect_one_event(hit, Reason::collision, Action::stop, 1, 0);
+    EXPECT_NEAR(hit.snapshot.ensemble.times[0], 2 - (anomaly - e * std::sin(anomaly)), 1e-10);
+    EXPECT_TRUE(
+        run(planetary({{1e-12, {1, e, 0, 0, 0, -2}}}, 0.9e-3), stage).findings.events.empty());
+  }
 }
 
 TEST_P(Rules, AMergerKeepsMassMomentumAndVolumeAndTheSystemGoesOn) {
@@ -146,6 +147,21 @@ TEST_P(Rules, AnEjectedBodyStopsItsSystemOrLeavesItWithTheRecoil) {
   }
 }
 
+TEST_P(Rules, RadauTellsAnApocentreFromALimitToOnePartInTenMillion) {
+  const Bodies start = planetary({{1e-12, {1, 0.9, 0, 0, 0, 1}}});
+  Stage stage = radau(100);
+  stage.stops.ejection = Rule{1.9 + 1e-7};
+  EXPECT_TRUE(run(start, stage).findings.events.empty());
+  stage.stops.ejection = Rule{1.9 - 1e-7};
+  EXPECT_NEAR(run(start, stage).snapshot.ensemble.times[0], pi - 1, 2e-3);
+}
+
+TEST_P(Rules, AStageMayBeEndlessIfARuleWillEndIt) {
+  Stage stage = hermite(0, 1e15);
+  stage.stops.ejection = Rule{500};
+  expect_one_event(run(with_runaway(1e-3), stage), Reason::ejection, Action::stop, 2);
+}
+
 TEST_P(Rules, OrbitsThatCrossStopAtOnceOrWhenTheyBeginTo) {
   const Bodies crossed = planetary({{1e-5, {1, 0.3}}, {1e-6, {1.5, 0.2, 0, 0, 0, 3}}});
   const Bodies nearly = planetary({{1e-3, {1, 0.1}}, {1e-4, {1.25, 0.1, 0, 0, 3, 0}}});
@@ -169,7 +185,8 @@ TEST_P(Rules, OrbitsThatCrossStopAtOnceOrWhenTheyBeginTo) {
 TEST_P(Rules, AnEnergyErrorStopsItsSystemAlone) {
   for (Stage stage : {wh(0.2, 100), hermite(0.1, 100)}) {
     stage.stops.energy_error = Rule{1e-4};
-    const Bodies rough = planetary({{1e-2, {1, 0.8, 0, 0, 0, 2}}, {1e-2, {2.5, 0.1}}});
+    Bodies rough = planetary({{1e-2, {1, 0.8, 0, 0, 0, 2}}, {1e-2, {2.5, 0.1}}});
+    for (Vec3d& velocity : rough.velocities) velocity.z += 1e3;  // This must not hide the error.
     const Outcome outcome = run(ensemble_of({drawn_system(1, 2), rough}), stage);
     EXPECT_EQ(outcome.snapshot.reasons, (std::vector{Reason::none, Reason::energy_error}));
     EXPECT_GT(outcome.snapshot.energy_errors[1], 1e-4);
@@ -235,7 +252,8 @@ TEST_P(Rules, AStarThatLosesItsLastPlanetCoastsToTheEnd) {
   const Bodies bodies = planetary({{1e-3, {3, 1.5, 0.5, 0, 0, 0, Element::q}}});
   for (Stage stage : every_method(0.05, 1e7)) {
     stage.stops.ejection = Rule{20, Action::remove};
-    stage.megno = stage.transits = true;
+    stage.megno = stage.dt.value > 0;
+    stage.transits = true;
     const Outcome outcome = run(bodies, stage);
     expect_one_event(outcome, Reason::ejection, Action::remove, 1);
     const Bodies end = outcome.system();
@@ -257,6 +275,19 @@ TEST_P(Rules, BodiesAtOnePointAreNamedOrMerged) {
     const Outcome merged = run(bodies, stage);
     expect_one_event(merged, Reason::collision, Action::merge, 3, 1);
     EXPECT_LT(merged.snapshot.energy_errors[0], 1e-3);
+  }
+}
+
+TEST_P(Rules, ATracerWithNoJacobiOrbitIsRemovedAndHarmsNoOther) {
+  const Bodies binary = planetary({{1, {1, 0}}});
+  Stage stage = wh(0.01, 1);
+  stage.corrector = 3;
+  for (const double miss : {0.0, 1e-17}) {
+    Bodies bodies = binary;
+    add_body(bodies, 0, {0, 0, miss}, {0, 0, 3});
+    const Outcome outcome = run(bodies, stage);
+    expect_one_event(outcome, Reason::blow_up, Action::remove, 2);
+    EXPECT_EQ(distance_between(run(binary, stage).system(), outcome.system()), 0);
   }
 }
 
@@ -318,6 +349,19 @@ TEST_P(LifeCycle, LaterStagesRunTheInactiveAndOnlyTheStoppedThatTheyName) {
   EXPECT_EQ(simulation.take_findings().events.size(), 2U);
 }
 
+TEST_P(LifeCycle, ASystemThatALaterStageCannotTakeStopsAlone) {
+  const Bodies hard = planetary({{1, {1e-9, 0.1}}, {1e-3, {1, 0}}});
+  Simulation simulation(ensemble_of({hard, drawn_system(1, 2)}), hermite(0, 100), GetParam());
+  finish(simulation);
+  Stage stage = wh(0.05, 100);
+  stage.dt.in_periods = true;
+  stage.take_up = {Reason::blow_up};
+  simulation.begin_stage(stage);
+  finish(simulation);
+  EXPECT_EQ(simulation.snapshot().reasons, (std::vector{Reason::blow_up, Reason::none}));
+  EXPECT_EQ(simulation.snapshot().ensemble.times[1], 200);
+}
+
 TEST_P(LifeCycle, AStoppedSystemCostsNoMoreSteps) {
   Stage stage = wh(0.1, 100);
   stage.stops.collision = Rule{};
@@ -372,6 +416,9 @@ TEST(EnsembleInput, AStageThatMakesNoSenseIsRefused) {
   EXPECT_THROW(validate(wh(-0.1, -1)), InputError);
   Stage stage = wh(0.1, 1);
   stage.corrector = 4;
+  EXPECT_THROW(validate(stage), InputError);
+  stage = hermite(0, 1);
+  stage.megno = true;
   EXPECT_THROW(validate(stage), InputError);
   stage = radau(1);
   stage.stops.ejection = Rule{10, Action::merge};

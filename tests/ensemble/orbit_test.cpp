@@ -63,7 +63,7 @@ TEST_P(Orbits, SixtyFourBodiesFollowTheReference) {
   const Bodies start = drawn_system(2, 63, 1e-6, 1.1);
   const Bodies expected = reference_motion(start, 0.5, 100);
   for (Stage stage : every_method(0.01, 0.5)) {
-    stage.megno = true;  // The largest workspace.
+    stage.megno = stage.method != Method::hermite;  // The largest workspace.
     EXPECT_LT(distance_between(run(start, stage).system(), expected), 1e-8)
         << describe_method(stage);
   }
@@ -323,6 +323,26 @@ TEST_P(Observers, TransitsOfALonePlanetComeAPeriodApartInEitherDirection) {
   }
 }
 
+TEST_P(Observers, NoTransitIsLostWhereAStepSpansThePericentreOrWholeOrbits) {
+  std::vector<Bodies> systems;
+  for (const double e : {0.3, 0.7, 0.9, 0.99}) {
+    for (int k = 0; k < 8; ++k)
+      systems.push_back(planetary({{1e-5, {1, e, 1.56, 0.2, 0.8 * k, 2}}}));
+  }
+  Stage stage = radau(60);
+  stage.transits = true;
+  const std::vector<Transit> expected = run(ensemble_of(systems), stage).findings.transits;
+  ASSERT_GT(expected.size(), 9 * systems.size());
+  stage.method = Method::wh;
+  for (const double dt : {0.31, 15.0}) {
+    stage.dt.value = dt;
+    const std::vector<Transit> found = run(ensemble_of(systems), stage).findings.transits;
+    ASSERT_EQ(found.size(), expected.size()) << dt;
+    for (std::size_t k = 0; k < found.size(); ++k)
+      ASSERT_NEAR(found[k].time, expected[k].time, 1e-8);
+  }
+}
+
 TEST_P(Observers, WhatFallsBetweenTwoStagesIsReportedOnce) {
   const Bodies start = planetary({{1e-3,
                                    {.size = 2,
@@ -365,12 +385,18 @@ TEST_P(Observers, RadialVelocityIsMinusTheStarsBarycentricVelocity) {
   }
 }
 
-TEST_P(Observers, AnEpochAtTheEndIsNotLostToRounding) {
+TEST_P(Observers, AnEpochAtTheEndIsNeitherLostNorDoubledByRounding) {
   Ensemble ensemble = ensemble_of({drawn_system(1, 2)});
-  ensemble.times = {0.1};
-  for (Stage stage : every_method(0.03, 0.2)) {
-    stage.rv_times = {0.1 + 0.2};
-    EXPECT_EQ(run(ensemble, stage).findings.radial_velocities.size(), 1U) << describe_method(stage);
+  ensemble.times = {0.7};
+  for (Stage stage : every_method(0.03, 0.1)) {
+    stage.rv_times = {0.8};  // Which is more than 0.7 + 0.1.
+    Simulation simulation(ensemble, stage, GetParam());
+    for (const std::size_t expected : {1, 0}) {
+      finish(simulation);
+      EXPECT_EQ(simulation.take_findings().radial_velocities.size(), expected)
+          << describe_method(stage);
+      simulation.begin_stage(stage);
+    }
   }
 }
 

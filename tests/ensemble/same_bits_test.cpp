@@ -56,7 +56,7 @@ std::vector<Stage> stages() {
     stage.stops.energy_error = Rule{1e-3};
     stage.transits = true;
     stage.rv_times = {0.5, 3, 3.01, 13.99};
-    stage.megno = stage.dt.value == 0;
+    stage.megno = stage.method == Method::radau || (!in_registers && stage.dt.value > 0);
     all.push_back(stage);
   }
   return all;
@@ -161,6 +161,20 @@ TEST_P(SameBits, AmongAMultitudeThatIsTunedAsItRuns) {
   const std::uint64_t copies = systems.size() / kinds.size();
   EXPECT_EQ(state_hash(simulation.snapshot()), copies * state_hash(few.snapshot));
   EXPECT_EQ(simulation.take_findings().events.size(), copies * few.findings.events.size());
+}
+
+TEST_P(SameBits, WhenTheTunerDrivesItToAThousandAimsInEachStep) {
+  const Ensemble ensemble = ensemble_of(motley(2));
+  const Stage stage = wh(0.5, 1);
+  Simulation simulation(ensemble, stage, GetParam());
+  tune::Tuner tuner(simulation.proposal(), {.expected_work = std::int64_t{1} << 40});
+  for (int aim = 1; aim <= 2000; ++aim) {
+    simulation.aim_at({aim / 2000.0});
+    ASSERT_GT(tune::drive(simulation, tuner, std::int64_t{1} << 60,
+                          [&](std::int64_t) { return !simulation.arrived(); }),
+              0);
+  }
+  expect_equal(outcome_of(simulation), run(ensemble, stage));
 }
 
 TEST_P(SameBits, WhenFindingsOverflowTheirBufferManyTimes) {

@@ -34,18 +34,37 @@ struct Interval {
   Real earliest, step;
 };
 
-/// Along the cubic through two motions, when the distance first comes inside a limit that changes
-/// evenly; or goes outside it, if `side` is -1.
-WARPSTEP_APART Real breach_on_cubic(Motion<Real> before, Motion<Real> after, Interval interval,
-                                    Real limit_before, Real limit_after, double side) {
-  Vec3<Real> chord = after.position - before.position;
-  Vec3<Real> linear = interval.step * before.velocity;
-  Vec3<Real> cubic = fma(interval.step, after.velocity, fma(Real(-2), chord, linear));
+/// Along the quintic through both ends, or the cubic where accelerations are not `known`: when the
+/// distance first comes inside a limit that changes evenly, or goes outside it if `side` is -1.
+WARPSTEP_APART Real breach_between(Ends ends, bool known, Interval interval, Real limit_before,
+                                   Real limit_after, double side) {
+  Vec3<Real> chord = ends.after.position - ends.before.position;
+  Vec3<Real> linear = interval.step * ends.before.velocity;
+  Vec3<Real> cubic = fma(interval.step, ends.after.velocity, fma(Real(-2), chord, linear));
   Vec3<Real> quadratic = chord - linear - cubic;
+  Vec3<Real> quartic = zero_vector<Real>(), quintic = quartic;
+  if (known) {
+    // Adds s^2 (1 - s)^2 (lack + s quintic), which mends the curvature at both ends.
+    Real half_square = Real(0.5) * interval.step * interval.step;
+    const auto& [first, last] = ends.accelerations;
+    Vec3<Real> lack = half_square * first - quadratic;
+    quintic = fnma(Real(3), cubic, half_square * (last - first));
+    quartic = fnma(Real(2), quintic, lack);
+    cubic = cubic + fnma(Real(2), lack, quintic);
+    quadratic = quadratic + lack;
+  }
   Real growth = limit_after - limit_before;
   const auto margin_at = [&](Real s) {
-    Vec3<Real> place = fma(s, fma(s, fma(s, cubic, quadratic), linear), before.position);
-    Vec3<Real> heading = fma(s + s, fma(Real(1.5) * s, cubic, quadratic), linear);
+    Vec3<Real> place = fma(s, quintic, quartic);
+    Vec3<Real> heading = quintic;
+    const auto horner = [&](const Vec3<Real>& coefficient) {
+      heading = fma(s, heading, place);
+      place = fma(s, place, coefficient);
+    };
+    horner(cubic);
+    horner(quadratic);
+    horner(linear);
+    horner(ends.before.position);
     Real limit = fma(s, growth, limit_before);
     return Margin{Real(side) * fnma(limit, limit, square(place)),
                   Real(side) * fnma(limit, growth, inner(place, heading))};
@@ -73,7 +92,17 @@ WARPSTEP_APART Real breach_on_conic(Motion<Real> before, Real mu, Interval inter
     Station<Real> there = station(anomaly);
     return Margin{there.distance - limit, there.eta};
   };
-  Real anomaly = first_breach(margin_at, anomaly_at(interval.earliest), anomaly_at(interval.step));
+  // Two radians of an ellipse hold one apse at most, and four such pieces hold them all.
+  Real piece = select(Real(0) < conic.beta, Real(2) / sqrt(conic.beta), Real(infinity));
+  Real low = anomaly_at(interval.earliest);
+  Real end = anomaly_at(interval.step);
+  Real anomaly(infinity);
+  WARPSTEP_ROLLED
+  for (int count = 0; count < 4 && any(wanted && low < end); ++count) {
+    Real high = min(low + piece, end);
+    anomaly = select(low < end, min(anomaly, first_breach(margin_at, low, high)), anomaly);
+    low = high;
+  }
   const Flag found = wanted && is_finite(anomaly);
   Real time = station(select(found, anomaly, Real(0))).time;
   return select(found, max(interval.earliest, min(time, interval.step)), Real(infinity));

@@ -88,6 +88,10 @@ struct Hermite {
     return step;
   }
 
+  WARPSTEP_INLINE static Motion<Real> accelerations(const Row& row, const Job& /*job*/) {
+    return {value_of(row.state.force.position), value_of(row.next_force.position)};
+  }
+
   WARPSTEP_INLINE static void commit(Row& row, Flag where) {
     row.state = {select(where, row.next, row.state.motion),
                  select(where, row.next_force, row.state.force)};

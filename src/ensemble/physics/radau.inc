@@ -152,6 +152,11 @@ struct Radau {
     return step;
   }
 
+  WARPSTEP_INLINE static Motion<Real> accelerations(const Row& row, const Job& job) {
+    Vec3<Real> start = value_of(row.start_acceleration);
+    return {start, start + value_of(combine(job.radau.end_value, row.series))};
+  }
+
   WARPSTEP_INLINE static void commit(Row& row, Flag where) {
     State& state = row.state;
     state.motion = select(where, row.next, state.motion);

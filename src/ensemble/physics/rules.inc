@@ -50,8 +50,8 @@ WARPSTEP_INLINE void watch_pair(Watched* bodies, const Job& job, const Trial& tr
         reach, per_hill * hill_bound *
                    max(a.distance_before + b.distance_before, a.distance_after + b.distance_after));
   }
-  Motion<Real> before = a.before - b.before;
-  Motion<Real> after = a.after - b.after;
+  Motion<Real> before = a.ends.before - b.ends.before;
+  Motion<Real> after = a.ends.after - b.ends.after;
   // (reach + stray)^2 is at most this.
   Real clearance =
       fma(Real(1.25) * reach, reach, Real(5) * stray_squared(before, after, trial.interval.step));
@@ -60,18 +60,21 @@ WARPSTEP_INLINE void watch_pair(Watched* bodies, const Job& job, const Trial& tr
                     min(square(before.position), square(after.position)) < clearance;
   if (!any(near)) return;
 
+  Ends gap = a.ends - b.ends;
+  const bool keplerian = job.method == Method::wh;
+
   if (job.collision.on) {
-    Real when = job.method == Method::wh && j == 0
+    Real when = keplerian && j == 0
                     ? breach_on_conic(before, mass, trial.interval, contact, near)
-                    : breach_on_cubic(before, after, trial.interval, contact, contact, 1);
+                    : breach_between(gap, !keplerian, trial.interval, contact, contact, 1);
     alarm.raise(near, when, cause_of(Reason::collision, i, j));
   }
   if (may_encounter) {
     per_hill = per_hill * cube_root(mass * reciprocal(Real(3) * bodies[0].mass), hill_bound);
     alarm.raise(near,
-                breach_on_cubic(before, after, trial.interval,
-                                per_hill * (a.distance_before + b.distance_before),
-                                per_hill * (a.distance_after + b.distance_after), 1),
+                breach_between(gap, !keplerian, trial.interval,
+                               per_hill * (a.distance_before + b.distance_before),
+                               per_hill * (a.distance_after + b.distance_after), 1),
                 cause_of(Reason::close_encounter, i, j));
   }
 }
@@ -80,11 +83,13 @@ WARPSTEP_INLINE void watch_ejection(Watched* bodies, const Job& job, const Trial
                                     Alarm& alarm) {
   const Watched& body = bodies[i];
   Real limit(job.ejection.threshold);
-  Real reach = fma(Real(1.25), max(square(body.before.position), square(body.after.position)),
-                   Real(5) * stray_squared(body.before, body.after, trial.interval.step));
+  Real reach =
+      fma(Real(1.25), max(square(body.ends.before.position), square(body.ends.after.position)),
+          Real(5) * stray_squared(body.ends.before, body.ends.after, trial.interval.step));
   const Flag far = trial.running && limit * limit < reach;
   if (!any(far)) return;
-  alarm.raise(far, breach_on_cubic(body.before, body.after, trial.interval, limit, limit, -1),
+  alarm.raise(far,
+              breach_between(body.ends, job.method != Method::wh, trial.interval, limit, limit, -1),
               cause_of(Reason::ejection, i, i));
 }
 
@@ -104,11 +109,11 @@ WARPSTEP_INLINE void measure_planet(Watched* bodies, const Job& job, int i) {
   const Watched& star = bodies[0];
   if (job.close_encounter.on) {
     const auto length = [](const Vec3<Real>& gap) { return square(gap) * inverse_length(gap); };
-    planet.distance_before = length(planet.before.position - star.before.position);
-    planet.distance_after = length(planet.after.position - star.after.position);
+    planet.distance_before = length(planet.ends.before.position - star.ends.before.position);
+    planet.distance_after = length(planet.ends.after.position - star.ends.after.position);
   }
   if (!job.crossing.on && job.layout.range == 0) return;
-  Shape shape = shape_of(planet.before - star.before, star.mass + planet.mass);
+  Shape shape = shape_of(planet.ends.before - star.ends.before, star.mass + planet.mass);
   planet.inverse_a = shape.inverse_a;
   planet.e_squared = shape.e_squared;
   if (job.crossing.on) planet.apsides = apsides_of(shape);
@@ -156,11 +161,11 @@ WARPSTEP_INLINE void watch_energy(const System& system, const Job& job, const Tr
 inline constexpr double steps_between_audits = 0x1p14;
 
 /// An adaptive step has come to nothing when positions no longer resolve the pair that sets it, or
-/// when the stage, at the recent pace, would take 2^40 steps.
+/// when at the recent pace 2^40 steps would not cover the `patience`.
 WARPSTEP_INLINE Flag stalled(const Clock<Real>& clock, const Terms<Real>& terms, Real step) {
   const Flag unresolved =
       step < min(Real(0x1p-42) * terms.timescale, time_until(clock, terms.duration));
-  Real least_progress = Real(0x1p-40 * steps_between_audits) * terms.duration;
+  Real least_progress = Real(0x1p-40 * steps_between_audits) * terms.patience;
   return unresolved ||
          (!(clock.steps < clock.audit_step) && clock.elapsed - clock.audit_time < least_progress);
 }
@@ -180,9 +185,11 @@ WARPSTEP_INLINE Alarm inspect(const System& system, const Job& job, const Trial&
   system.for_each(Integrator::first, [&](int i) {
     Vec3<Real> velocity = value_of(system[i].next.velocity);
     sum = sum + (velocity.x + velocity.y + velocity.z);
-    if (Integrator::keplerian || !job.watches) return;
-    system.watched[i].before = value_of(system[i].state.motion);
-    system.watched[i].after = value_of(system[i].next);
+    if constexpr (!Integrator::keplerian) {
+      if (!job.watches) return;
+      system.watched[i].ends = {value_of(system[i].state.motion), value_of(system[i].next),
+                                Integrator::accelerations(system[i], job)};
+    }
   });
   Flag failed = system.anywhere(!is_finite(sum));
   if (!Integrator::keplerian && job.pace != 0) {

@@ -10,10 +10,19 @@
 // of these calls must depend on `for_any`; one inside a body's own work may use `any`. On a card,
 // && and || are branches too.
 
+/// The two ends of a step. Their accelerations are in the places of a position and a velocity.
+struct Ends {
+  Motion<Real> before, after, accelerations;
+};
+
+WARPSTEP_INLINE Ends operator-(const Ends& a, const Ends& b) {
+  return {a.before - b.before, a.after - b.after, a.accelerations - b.accelerations};
+}
+
 /// What rules and observers know of a body.
 struct Watched {
   Real mass, radius, hill;
-  Motion<Real> before, after;            ///< At the ends of the step being tried.
+  Ends ends;  ///< Of the step being tried. `wh` leaves its accelerations zero.
   Real distance_before, distance_after;  ///< From the star.
   Apsides apsides;
   Real inverse_a, e_squared;

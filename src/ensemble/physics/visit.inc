@@ -31,6 +31,7 @@ WARPSTEP_INLINE void read_rows(const System& system, const Port& port, const Job
     system[i].mass = Real(job.gravity) * system[i].mass;
     if (!system.watches(job)) return;
     system.watched[i].mass = system[i].mass;
+    system.watched[i].ends.accelerations = at_rest<Real>();
     port.read(system.watched[i].radius, row + radius_offset);
     port.read(system.watched[i].hill, row + hill_offset);
   });
@@ -49,8 +50,8 @@ WARPSTEP_INLINE void commit(const System& system, const Job& job, Clock<Real>& c
     Watched& planet = system.watched[i];
     if (job.layout.range != 0) widen_range(planet.range, planet.inverse_a, planet.e_squared, where);
     if (System::duties == Duties::all && job.layout.sky != 0) {
-      planet.sky.rate =
-          select(where, sky_rate(planet.after - system.watched[0].after), planet.sky.rate);
+      planet.sky.rate = select(where, sky_rate(planet.ends.after - system.watched[0].ends.after),
+                               planet.sky.rate);
     }
   });
   if constexpr (!Integrator::keplerian) {

@@ -151,10 +151,10 @@ struct WisdomHolman {
     drift(system, state, &Row::next, clock.step);
     if (system.watches(job)) {
       to_barycentric(
-          system, state, [&](int i) -> auto& { return system.watched[i].before; });
+          system, state, [&](int i) -> auto& { return system.watched[i].ends.before; });
       to_barycentric(
           system, [](const Row& row) { return row.next; },
-          [&](int i) -> auto& { return system.watched[i].after; });
+          [&](int i) -> auto& { return system.watched[i].ends.after; });
     }
     kick(system, job, &Row::next, clock.step);
     return clock.step;
