@@ -17,6 +17,11 @@ struct Orbit {
   Vec3d position, velocity, acceleration, jerk;
 };
 
+/// The next two derivatives, which the predictor leaves out.
+struct alignas(16) Bend {
+  Vec3d snap, crackle;
+};
+
 struct alignas(16) Body {
   Orbit orbit;
   double mass;  ///< Times G; zero for a tracer.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
+#include <span>
 #include <utility>
 
 #include "warpstep/error.hpp"
@@ -40,9 +40,17 @@ double fallback_length(const Snapshot& start, const Bodies& stars, double soften
   return farthest;
 }
 
-bool collides(const State& state, const Stage& stage) {
+bool collides(std::span<const Body> bodies, const Stage& stage) {
   return stage.on_collision != OnCollision::ignore &&
-         std::ranges::any_of(state.bodies, [](const Body& body) { return body.radius > 0; });
+         std::ranges::any_of(bodies, [](const Body& body) { return body.radius > 0; });
+}
+
+/// Stars look out for each other if they can touch, or if some are too light to be felt in time.
+bool stars_look_around(const State& state, const Stage& stage) {
+  if (state.stars < 2) return false;
+  const std::span stars = std::span(state.bodies).first(state.stars);
+  const auto [lightest, heaviest] = std::ranges::minmax(stars, {}, &Body::mass);
+  return collides(stars, stage) || lightest.mass < 0x1p-12 * heaviest.mass;
 }
 
 void set_levels(Scheme& scheme, const Frame& frame, const Stage& stage) {
@@ -50,7 +58,8 @@ void set_levels(Scheme& scheme, const Frame& frame, const Stage& stage) {
   const double duration = stage.duration != 0 ? std::abs(stage.duration) / unit : 1;
   // Fewer than two stars have no crossing time.
   const double usual_longest = scheme.stars < 2 ? duration : 0.25;
-  const double longest = power_of_two_below(stage.max_dt ? *stage.max_dt / unit : usual_longest);
+  const double longest = power_of_two_below(
+      std::min(stage.max_dt ? *stage.max_dt / unit : usual_longest, 2 * duration));
   if (longest < 0x1p-60 * duration) {
     throw InputError(fmt::format(
         "A duration of {} is more than 2^60 steps of at most {}. Check the units, or shorten it.",
@@ -64,8 +73,8 @@ void set_levels(Scheme& scheme, const Frame& frame, const Stage& stage) {
   scheme.max_level = static_cast<Level>(std::ilogb(longest / scheme.tick));
 
   // A user who has chosen a shortest step is willing to wait for it.
-  if (stage.min_dt || scheme.stars < 2) return;
-  const double crossing = 1 / std::sqrt(scheme.total_mass);
+  if (stage.min_dt) return;
+  const double crossing = scheme.stars < 2 ? 0 : 1 / std::sqrt(scheme.total_mass);
   const double crawl = std::max(0x1p-25 * std::min(crossing, duration), 0x1p-36 * duration);
   const double stall_step = stage.max_dt ? std::min(crawl, longest) : crawl;
   scheme.stall_level = static_cast<Level>(std::max(std::ilogb(stall_step / scheme.tick), 0));
@@ -139,7 +148,7 @@ Workload describe(const State& state, const System& system, const Stage& stage) 
   return {.stars = static_cast<std::int64_t>(state.stars),
           .tracers = tracers,
           .precision = fits_single_precision(stars, {}) ? system.precision : Precision::full,
-          .watches = tracers > 0 || collides(state, stage)};
+          .watches = tracers > 0 || stars_look_around(state, stage)};
 }
 
 Workload describe(const System& system, const Stage& stage) {
@@ -150,17 +159,22 @@ Workload describe(const System& system, const Stage& stage) {
 
 Scheme make_scheme(const State& state, const System& system, const Stage& stage,
                    const std::vector<Field>& fields) {
-  const Workload workload = describe(state, system, stage);
   const double softening = system.softening / state.frame.length;
   Scheme scheme{};
   scheme.stars = static_cast<std::uint32_t>(state.stars);
-  for (const Body& body : state.bodies) scheme.total_mass += body.mass;
+  const std::span stars = std::span(state.bodies).first(state.stars);
+  for (const Body& star : stars) scheme.total_mass += star.mass;
+  for (const Body& star : stars) {
+    scheme.stars_velocity =
+        scheme.stars_velocity + star.mass / scheme.total_mass * star.orbit.velocity;
+  }
   scheme.softening_squared = softening * softening;
   scheme.eta = stage.eta;
-  scheme.rounding = workload.precision == Precision::mixed ? 0x1p-18 : 0x1p-40;
   set_levels(scheme, state.frame, stage);
-  scheme.watch = workload.watches ? Watch::swept : Watch::none;
-  scheme.collides = collides(state, stage);
+  scheme.collides = collides(state.bodies, stage);
+  scheme.stars_look_around = stars_look_around(state, stage);
+  scheme.watch =
+      state.bodies.size() > state.stars || scheme.stars_look_around ? Watch::swept : Watch::none;
   scheme.escape_radius = stage.escape_radius.value_or(infinity) / state.frame.length;
   scheme.fields = fields.data();
   scheme.field_count = static_cast<std::uint32_t>(fields.size());

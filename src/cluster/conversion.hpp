@@ -21,7 +21,7 @@ std::vector<Field> to_frame(std::vector<Field> fields, const Frame& frame);
 
 Workload describe(const State& state, const System& system, const Stage& stage);
 
-/// It points to `fields`, which are in the state's frame.
+/// It points to `fields`, which are in the state's frame, and has no `rounding` yet.
 Scheme make_scheme(const State& state, const System& system, const Stage& stage,
                    const std::vector<Field>& fields);
 

@@ -24,11 +24,12 @@ class Engine {
   virtual void advance(std::int64_t work, std::int64_t limit, const tune::Plan& plan) = 0;
   /// As `tune::Engine` asks.
   virtual std::optional<tune::Cost> collect(bool wait) = 0;
-  /// After the last batch collected.
+  /// After the last batch collected, or a later one.
   [[nodiscard]] virtual const Clock& clock() const = 0;
 
   // These need all batches collected.
-  virtual void read(std::vector<Body>& bodies, std::vector<Level>& levels) = 0;
+  /// Its bodies, levels and bends.
+  virtual void read(State& state) = 0;
   /// Those since the last call, in any order.
   virtual std::vector<Incident> take_incidents() = 0;
 

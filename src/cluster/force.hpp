@@ -10,8 +10,8 @@ namespace warpstep::cluster {
 enum class Watch : std::uint8_t {
   none,
   nearest,  ///< The nearest source.
-  /// The source whose surface came nearest in the target's `look_back`, along a straight line; and
-  /// the moment.
+  /// The source whose surface comes nearest along a straight line, in the target's last step (its
+  /// `look_back`) or its next; and the moment.
   swept,
 };
 

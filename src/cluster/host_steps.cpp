@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace warpstep::cluster {
 namespace {
@@ -95,15 +96,23 @@ Level first_level(double shortest_time, const Scheme& scheme) {
 
 }  // namespace
 
-std::vector<Incident> start_steps(State& state, const Scheme& scheme, ForceSum& sum) {
-  std::vector<Incident> incidents;
+Beginning start_steps(State& state, const Scheme& scheme, ForceSum& sum) {
+  Beginning beginning;
   state.levels.resize(state.bodies.size());
+  if (scheme.watch != Watch::none) state.bends.resize(scheme.stars);
   const auto take = [&](std::uint32_t place, const Force& force) {
     Body& body = state.bodies[place];
     const bool is_tracer = place >= scheme.stars;
-    if (is_tracer && force.neighbor != nobody) {
-      body.closest = norm(state.bodies[force.neighbor].orbit.position - body.orbit.position);
-      body.closest_star = force.neighbor;
+    if (force.neighbor != nobody) {
+      const double distance =
+          norm(state.bodies[force.neighbor].orbit.position - body.orbit.position);
+      if (is_tracer) {
+        body.closest = distance;
+        body.closest_star = force.neighbor;
+      } else if (distance + std::sqrt(scheme.softening_squared) <
+                 0x1p-26 * std::max(1.0, norm(body.orbit.position))) {
+        beginning.needs_double = true;
+      }
     }
     set_force(body.orbit, force, scheme);
     if (std::isfinite(norm(body.orbit.acceleration) + norm(body.orbit.jerk))) {
@@ -112,13 +121,13 @@ std::vector<Incident> start_steps(State& state, const Scheme& scheme, ForceSum& 
     }
     const bool near_a_star = !std::isfinite(norm(force.acceleration) + norm(force.jerk));
     const Fate tracer_fate = near_a_star && scheme.collides ? Fate::hit : Fate::min_dt;
-    incidents.push_back(
+    beginning.incidents.push_back(
         {is_tracer ? tracer_fate : Fate::stall, place, near_a_star ? force.neighbor : nobody});
     body.orbit.acceleration = body.orbit.jerk = {};
     state.levels[place] = removed;
   };
   for_each_force_now(state.bodies, state.bodies.size(), Watch::nearest, scheme, sum, take);
-  return incidents;
+  return beginning;
 }
 
 Instant step_to(double time, const State& state, const Scheme& scheme, ForceSum& sum) {
@@ -128,24 +137,35 @@ Instant step_to(double time, const State& state, const Scheme& scheme, ForceSum&
   };
   const auto step_of = [&](std::uint32_t place) { return time - time_of(place); };
   const auto neighbor_at = [&](std::int32_t star) {
-    return as_neighbor(state.bodies[star], step_of(star), scheme.step(state.levels[star]));
+    return as_neighbor(state.bodies[star], state.bends[star], step_of(star),
+                       scheme.step(state.levels[star]));
   };
 
   Instant instant{state.bodies, {}};
-  std::vector<std::uint32_t> behind;
+  std::vector<std::uint32_t> left;
   for (std::uint32_t place = 0; place < state.bodies.size(); ++place) {
-    if (state.levels[place] != removed && step_of(place) > 0) behind.push_back(place);
+    if (state.levels[place] != removed) left.push_back(place);
   }
-  if (behind.empty()) return instant;
+  if (std::ranges::none_of(left, [&](std::uint32_t place) { return step_of(place) > 0; }))
+    return instant;
 
+  std::vector<Jump> jumps(scheme.stars);
+  std::vector<std::pair<std::uint32_t, std::int32_t>> satellites;
   const auto take = [&](std::uint32_t place, const Force& force) {
     Body& body = instant.bodies[place];
-    move(body, force, step_of(place), scheme);
-    const Incident incident = review(body, place, force, step_of(place), time, scheme, neighbor_at);
-    if (incident.is_logged()) instant.incidents.push_back(incident);
+    const Stride stride{step_of(place), scheme.step(state.levels[place]), time};
+    const Jump jump =
+        stride.made > 0 ? correct_body(body, force, stride.made, scheme).jump : Jump{};
+    if (place < scheme.stars) jumps[place] = jump;
+    if (!scheme.looks_around(place)) return;
+    const Sighting seen = look_around(body, place, force, stride, scheme, neighbor_at);
+    if (stride.made > 0 && seen.incident.is_logged()) instant.incidents.push_back(seen.incident);
+    if (seen.is_satellite) satellites.emplace_back(place, force.neighbor);
   };
   store_stars(state.bodies, scheme.stars, sum, time_of);
-  for_each_force(state.bodies, behind, time, scheme.watch, scheme, sum, step_of, take);
+  for_each_force(state.bodies, left, time, scheme.watch, scheme, sum, step_of, take);
+  for (const auto& [satellite, host] : satellites)
+    jumps[host].apply_to(instant.bodies[satellite].orbit);
   return instant;
 }
 

@@ -10,9 +10,15 @@
 /// The host makes them, with forces in double precision from any device.
 namespace warpstep::cluster {
 
-/// Gives every body its force and its first step. A body whose force is not finite is removed if it
-/// is a tracer, and has stalled if it is a star; the incident names its neighbour.
-std::vector<Incident> start_steps(State& state, const Scheme& scheme, ForceSum& sum);
+struct Beginning {
+  /// A body whose force is not finite is removed if it is a tracer, and has stalled if it is a
+  /// star; the incident names its neighbour.
+  std::vector<Incident> incidents;
+  bool needs_double = false;  ///< Two stars are too close for two floats to tell them well apart.
+};
+
+/// Gives every body its force and its first step.
+Beginning start_steps(State& state, const Scheme& scheme, ForceSum& sum);
 
 struct Instant {
   std::vector<Body> bodies;

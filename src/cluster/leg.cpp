@@ -35,7 +35,10 @@ Leg::Leg(Snapshot start, const System& system, const Stage& stage, const Device&
       tariff_(std::holds_alternative<CpuDevice>(device) ? cpu::tariff(workload_)
                                                         : cuda::tariff(workload_)) {
   state_.tick = scheme_.tick;
-  incidents_ = start_steps(state_, scheme_, sum_);
+  Beginning beginning = start_steps(state_, scheme_, sum_);
+  incidents_ = std::move(beginning.incidents);
+  if (beginning.needs_double) workload_.precision = Precision::full;
+  scheme_.rounding = workload_.precision == Precision::mixed ? 0x1p-18 : 0x1p-40;
   for (const Incident& incident : incidents_) {
     if (incident.halts() && incident.other == nobody) {
       throw InputError(
@@ -88,7 +91,7 @@ std::int64_t Leg::expected_work(double duration) const {
 void Leg::fetch() {
   if (state_.now == engine_->clock().now) return;
   state_.now = engine_->clock().now;
-  engine_->read(state_.bodies, state_.levels);
+  engine_->read(state_);
   for (const Incident& incident : engine_->take_incidents()) {
     incidents_.push_back(incident);
     if (incident.halts()) continue;
@@ -124,26 +127,36 @@ std::vector<Event> Leg::to_events(std::vector<Incident> incidents) const {
 
 void Leg::check_steps() {
   fetch();
-  const std::vector<Body>& bodies = state_.bodies;
+  const std::span bodies = std::span(state_.bodies).first(state_.stars);
   const auto stalled = std::ranges::find_if(
       bodies, [](const Body& body) { return body.short_steps >= stall_steps; });
   if (stalled == bodies.end()) return;
   const auto star = static_cast<std::size_t>(stalled - bodies.begin());
 
-  // Its partner is the star that pulls on it the most unevenly.
-  std::string who = fmt::format("star {} needs", name_of(star));
+  // Its partner is the star or the field that pulls on it the most unevenly.
+  const auto distance_to = [&](Vec3d point) {
+    return std::sqrt(dot(point - stalled->orbit.position, point - stalled->orbit.position));
+  };
+  std::string who =
+      fmt::format("star {}, near the centre of an external field, needs", name_of(star));
+  std::string_view advice = "Give the field a core, or set a shorter min_dt and wait.";
   double strongest = 0;
+  for (const Field& field : fields_) {
+    const Vec3d pull = pull_of(field, stalled->orbit.position, {}).acceleration;
+    strongest = std::max(strongest, std::sqrt(dot(pull, pull)) / distance_to(field.center));
+  }
   for (std::size_t other = 0; other < state_.stars; ++other) {
     const std::int64_t since = state_.now & ((std::int64_t{1} << state_.levels[other]) - 1);
-    const Vec3d offset =
-        predicted(bodies[other].orbit, scheme_.tick * static_cast<double>(since)).position -
-        stalled->orbit.position;
-    const double distance = std::sqrt(dot(offset, offset));
+    const double distance = distance_to(
+        predicted(bodies[other].orbit, scheme_.tick * static_cast<double>(since)).position);
     const double tide = bodies[other].mass / (distance * distance * distance);
     if (other == star || tide <= strongest) continue;
     strongest = tide;
     who = fmt::format("stars {} and {}, which are {:.3g} apart, need", name_of(star),
                       name_of(other), distance * state_.frame.length);
+    advice =
+        "Hard binaries are not regularised: set a softening, give radii so that they merge, or set "
+        "a shorter min_dt and wait.";
   }
   const double unit = std::abs(state_.frame.time);
   const Level level = state_.levels[star];
@@ -152,10 +165,7 @@ void Leg::check_steps() {
           ? fmt::format("a step below min_dt = {:.3g}", scheme_.min_step * unit)
           : fmt::format("steps of {:.3g} again and again, so the run would all but stand still",
                         scheme_.step(level) * unit);
-  throw RunError(fmt::format(
-      "At time {}, {} {}. Hard binaries are not regularised: set a softening, give radii so that "
-      "they merge, or set a shorter min_dt and wait.",
-      time(), who, trouble));
+  throw RunError(fmt::format("At time {}, {} {}. {}", time(), who, trouble, advice));
 }
 
 Leg::Look Leg::look_at(double time) {

@@ -30,8 +30,8 @@ struct Stage {
   /// Rounded down to a power of two. By default, about a quarter of a crossing time.
   std::optional<double> max_dt{};
   /// A tracer that needs a shorter step is removed, and a star that does ends the run. By default
-  /// it is 2^-40 of a crossing time, and a star that stays below 2^-25 of one, or below
-  /// 2^-36 of the duration, also ends the run.
+  /// it is 2^-40 of a crossing time, and staying below 2^-25 of one or 2^-36 of the duration counts
+  /// too.
   std::optional<double> min_dt{};
   /// A tracer farther than this from the stars' centre of mass (the origin, if there are no stars)
   /// is removed.

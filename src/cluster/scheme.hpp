@@ -9,7 +9,7 @@
 
 namespace warpstep::cluster {
 
-/// A star that takes this many steps in a row below `Scheme::stall_level` ends the run.
+/// This many steps in a row below `Scheme::stall_level` count as a step below `min_step`.
 inline constexpr std::int32_t stall_steps = 1 << 16;
 
 /// The constants of a stretch of block steps, in the units of its frame.
@@ -27,10 +27,16 @@ struct Scheme {
 
   Watch watch;
   bool collides;
-  double escape_radius;  ///< Infinite if there is none.
+  bool stars_look_around;  ///< Tracers always do.
+  Vec3d stars_velocity;    ///< Of their centre of mass, at tick 0.
+  double escape_radius;    ///< Infinite if there is none.
 
   const Field* fields;  ///< In the memory of the device that reads them.
   std::uint32_t field_count;
+
+  [[nodiscard]] WARPSTEP_INLINE bool looks_around(std::uint32_t place) const {
+    return place >= stars || stars_look_around;
+  }
 
   [[nodiscard]] WARPSTEP_INLINE double step(Level level) const {
     return tick * static_cast<double>(std::int64_t{1} << level);

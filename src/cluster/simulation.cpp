@@ -40,11 +40,12 @@ class Simulation::Run {
   }
 
   void begin_stage(Snapshot start, const Stage& stage) {
+    const double time = start.time;
+    begin_leg(std::move(start), stage);
     stage_ = stage;
-    aim_ = start.time;
-    end_ = start.time + stage.duration;
+    aim_ = time;
+    end_ = time + stage.duration;
     closed_ = false;
-    begin_leg(std::move(start));
   }
 
   void aim_at(double time) {
@@ -54,7 +55,7 @@ class Simulation::Run {
   }
 
   [[nodiscard]] bool arrived() const {
-    return stopped_ || !clock().has_block_by(leg_->tick_of(aim_));
+    return stopped_ || (!clock().halted && clock().next > leg_->tick_of(aim_));
   }
 
   void advance(std::int64_t work, const tune::Plan& plan) {
@@ -106,14 +107,15 @@ class Simulation::Run {
     events_.insert(events_.end(), events.begin(), events.end());
   }
 
-  void begin_leg(Snapshot start) {
+  /// If it throws, the last leg stands.
+  void begin_leg(Snapshot start, const Stage& stage) {
+    auto next = std::make_unique<Leg>(std::move(start), system_, stage, device_, *sum_);
     if (leg_) {
       log(leg_->take_events());
       earlier_ = counts();
     }
     snapshot_.reset();
-    leg_.reset();
-    leg_ = std::make_unique<Leg>(std::move(start), system_, stage_, device_, *sum_);
+    leg_ = std::move(next);
   }
 
   /// Deals with what halted the block steps, and at the stage's end with the last, partial steps.
@@ -170,7 +172,7 @@ class Simulation::Run {
       merge(snapshot, lost, kept);
       events_.push_back({Event::Kind::merger, collision.time, lost, kept});
     }
-    begin_leg(std::move(snapshot));
+    begin_leg(std::move(snapshot), stage_);
     leg_->book_merger(energy_before - total_energy(leg_->look().snapshot));
   }
 

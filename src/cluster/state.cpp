@@ -22,6 +22,10 @@ std::uint64_t state_hash(const State& state) {
                               body.orbit.jerk, Vec3d{body.mass, body.radius, body.closest}}) {
       one.add(part);
     }
+    if (place < state.bends.size()) {
+      one.add(state.bends[place].snap);
+      one.add(state.bends[place].crackle);
+    }
     sum += one.value();
   }
   return sum;

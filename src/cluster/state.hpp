@@ -18,6 +18,7 @@ struct State {
   std::vector<std::uint32_t> rows;
   std::vector<Body> bodies;
   std::vector<Level> levels;
+  std::vector<Bend> bends;  ///< One for each star, if near misses are watched for.
 };
 
 std::uint64_t state_hash(const State& state);

@@ -47,12 +47,13 @@ class Buffer {
     check(cudaMemsetAsync(data(), 0, bytes(), stream.get()), "clearing memory");
   }
 
-  /// `values` is ordinary host memory, which CUDA has copied by the time that this returns.
+  /// Waits for the stream, since CUDA does not promise to have read ordinary memory any sooner.
   void upload(Stream& stream, std::span<const T> values) {
     if (values.empty()) return;
     check(cudaMemcpyAsync(data(), values.data(), values.size_bytes(), cudaMemcpyHostToDevice,
                           stream.get()),
           "receiving data");
+    stream.wait();
   }
 
   /// Into pinned memory, this returns before the copy is made.

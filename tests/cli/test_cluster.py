@@ -361,6 +361,7 @@ def test_switching_a_field_on_is_no_energy_error(cluster):
         (["stage.0.until=2"], "only one of time or until"),
         (["stage.0.time=nan"], "not finite"),
         (["stage.0.eta=0"], "not positive"),
+        (["system.eps=0.1"], "Give softening"),
         (["stage.0.max_dt=1e-3", "stage.0.min_dt=1e-2"], "longer than max_dt"),
         (["system.time=1e20"], "lost in rounding"),
         (["output.log_every=-1"], "is negative"),
@@ -403,6 +404,14 @@ def test_a_long_step_and_keys_without_effect_draw_warnings(cluster):
     for precision in ("mixed", "double"):
         cluster.run("stage.0.eta=1e-4", "stage.0.time=0", f"precision={precision}")
         assert ("single-precision" in cluster.stderr) == (precision == "mixed")
+
+
+def test_a_ruined_run_and_softened_elements_draw_warnings(cluster):
+    cluster.run("system.softening=1e-3", "tracers={ hosts = 0, a = 0.1 }", "stage.0.time=0.01")
+    assert "warning" not in cluster.stderr.lower()
+    cluster.run("system.softening=1e-3", "tracers={ hosts = 0, a = 0.1, e = 0.95 }", "stage.0.eta=2")
+    assert "pericentre of 1 of the tracers" in cluster.stderr
+    assert "not to be trusted" in cluster.stderr
 
 
 def test_overwrite_spares_the_inputs_and_an_md_users_own_tables(cluster):

@@ -159,6 +159,36 @@ TEST_P(Orbits, AreTheSameInSiUnitsFarFromTheOrigin) {
   EXPECT_LT(largest_distance(found, expected.bodies.positions), 1e-6);
 }
 
+TEST_P(Orbits, AreNotSkippedForAVastLongestStepOrADistantStar) {
+  System system = binary(0);
+  const auto turned = [&](const cluster::Stage& stage) {
+    return end_of(system, stage).bodies.positions[0].x;
+  };
+  EXPECT_NEAR(turned({.duration = pi, .max_dt = 1e300}), -0.5, 1e-4);
+  add_body(system, 1, {1e18, 0, 0}, {});
+  EXPECT_NEAR(turned({.duration = pi}), -0.5, 1e-4);
+}
+
+TEST_P(Orbits, GoOnFromAStageThatIsRefused) {
+  Simulation simulation = start(binary(0), {.duration = 1});
+  run(simulation);
+  EXPECT_THROW(simulation.begin_stage({.duration = 1, .max_dt = 1e-30}), InputError);
+  simulation.begin_stage({.duration = pi - 1});
+  EXPECT_NEAR(run(simulation).bodies.positions[0].x, -0.5, 1e-4);
+}
+
+TEST_P(Orbits, AreNoLessAccurateInAStrongUniformField) {
+  const auto error = [&](double pull) {
+    const Snapshot end =
+        end_of(binary(0.5), {.duration = 6 * pi,
+                             .max_dt = 4,
+                             .fields = {{.strength = 1e18 * pull, .center = {0, 0, 1e9}}}});
+    const Vec3d v = end.bodies.velocities[0] - end.bodies.velocities[1];
+    return std::abs(dot(v, v) - 2 / norm(end.bodies.positions[0] - end.bodies.positions[1]) + 1);
+  };
+  EXPECT_LT(error(30), 2 * error(0));
+}
+
 TEST_P(Orbits, AtACentreOfSymmetryKeepLongSteps) {
   System system;
   const Vec3d center{0.1, 0.2, 0.3};
@@ -233,20 +263,54 @@ TEST_P(Tracers, FeelAMassOf1eMinus20AndLess) {
 }
 
 TEST_P(Tracers, KeepAKeplerOrbitAboutAStarOfAMovingCluster) {
-  System system = plummer(32);
-  system.softening = 0;
-  for (Vec3d& velocity : system.bodies.velocities) velocity.x += 300;
-  const double a = 1e-4, e = 0.6, mass = 1.0 / 32;
-  add_body(system, 0, system.bodies.positions[5] + Vec3d{0, a * (1 + e), 0},
-           system.bodies.velocities[5] + Vec3d{0, 0, std::sqrt(mass / a * (1 - e) / (1 + e))});
-  const Snapshot end =
-      end_of(system, {.duration = 20 * 2 * pi * std::sqrt(a * a * a / mass), .eta = 0.002});
-  const Vec3d r = end.bodies.positions[32] - end.bodies.positions[5];
-  const Vec3d v = end.bodies.velocities[32] - end.bodies.velocities[5];
-  EXPECT_NEAR(1 / (2 / norm(r) - dot(v, v) / mass) / a, 1, 1e-5);
-  EXPECT_NEAR(norm(cross(r, v)) / std::sqrt(mass * a * (1 - e * e)), 1, 1e-5);
-  EXPECT_EQ(end.approaches[32].star, 5);
-  EXPECT_NEAR(end.approaches[32].distance / (a * (1 - e)), 1, 1e-5);
+  // A featherweight star is no more able to shorten its host's step than a tracer is.
+  for (const double own_mass : {0.0, 1e-15}) {
+    System system = plummer(32);
+    system.softening = 0;
+    for (Vec3d& velocity : system.bodies.velocities) velocity.x += 300;
+    const double a = 3e-4, e = 0.6, mass = 1.0 / 32;
+    add_body(system, own_mass, system.bodies.positions[5] + Vec3d{0, a * (1 + e), 0},
+             system.bodies.velocities[5] + Vec3d{0, 0, std::sqrt(mass / a * (1 - e) / (1 + e))});
+    // Several steps of the host, and 400 orbits.
+    Simulation simulation = start(system, {.duration = 0.07, .eta = 0.002});
+    const Snapshot& end = run(simulation);
+    ASSERT_LT(std::ldexp(simulation.state().tick * simulation.state().frame.time,
+                         simulation.state().levels[5]),
+              0.035);
+    const Vec3d r = end.bodies.positions[32] - end.bodies.positions[5];
+    const Vec3d v = end.bodies.velocities[32] - end.bodies.velocities[5];
+    EXPECT_NEAR(1 / (2 / norm(r) - dot(v, v) / mass) / a, 1, 1e-4);
+    EXPECT_NEAR(norm(cross(r, v)) / std::sqrt(mass * a * (1 - e * e)), 1, 5e-5);
+    if (own_mass > 0) continue;
+    EXPECT_EQ(end.approaches[32].star, 5);
+    EXPECT_NEAR(end.approaches[32].distance / (a * (1 - e)), 1, 3e-4);
+  }
+}
+
+TEST_P(Tracers, StayInAGeostationaryOrbitForAYearUnderEveryPlan) {
+  System system;
+  const double earth = 3e-6, a = 2.8e-4;
+  add_body(system, 1, {}, {});
+  add_body(system, earth, {1, 0, 0}, {0, 1, 0});
+  add_body(system, 0, {1 + a, 0, 0}, {0, 1 + std::sqrt(earth / a), 0});
+  Simulation simulation = start(system, {.duration = 6});
+  const Snapshot& end = run(simulation);
+  EXPECT_NEAR(norm(end.bodies.positions[2] - end.bodies.positions[1]) / a, 1, 2e-3);
+  EXPECT_NEAR(end.approaches[2].distance / a, 1, 1e-2);
+
+  Simulation replanned = start(system, {.duration = 6}, 2);
+  for (int look = 1; look <= 12; ++look)
+    run_to(replanned, 0.51 * look, drawn_plan(replanned.proposal().space, look));
+  EXPECT_EQ(state_hash(replanned.state()), state_hash(simulation.state()));
+}
+
+TEST_P(Tracers, ThatWouldHoldUpTheRunAreRemoved) {
+  System system = binary(0);
+  add_body(system, 0, system.bodies.positions[0] + Vec3d{1e-6, 0, 0}, {0, 700, 0});
+  Simulation simulation = start(system, {.duration = 1});
+  EXPECT_TRUE(run(simulation).gone[2]);
+  EXPECT_THAT(simulation.take_events(),
+              testing::ElementsAre(testing::Field(&Event::kind, Event::Kind::min_dt)));
 }
 
 TEST_P(Tracers, ThatHitPlungeOrEscapeAreLoggedAndTheRunGoesOn) {
@@ -268,8 +332,8 @@ TEST_P(Tracers, ThatHitPlungeOrEscapeAreLoggedAndTheRunGoesOn) {
     const Event::Kind plunge = radius > 0 ? Event::Kind::hit : Event::Kind::min_dt;
     const double u = std::acos(radius - 1);
     EXPECT_THAT(events[0], testing::FieldsAre(plunge, 0, 4, 0));
-    EXPECT_THAT(events[1], testing::FieldsAre(Event::Kind::escape, testing::DoubleNear(1.45, 0.06),
-                                              3, std::nullopt));
+    EXPECT_THAT(events[1], testing::FieldsAre(Event::Kind::escape,
+                                              testing::DoubleNear(1.4091, 1e-4), 3, std::nullopt));
     EXPECT_THAT(events[2],
                 testing::FieldsAre(plunge, testing::DoubleNear(u + std::sin(u), 1e-5), 1, 0));
   }
@@ -332,6 +396,40 @@ TEST_P(Encounters, BetweenTwoStepsAreFoundByInterpolation) {
   Simulation missing = start(crossing(2.1e-4), stage);
   EXPECT_EQ(run(missing).time, 3);
   EXPECT_THAT(missing.take_events(), testing::IsEmpty());
+}
+
+/// A planet, and a body that meets it head on after going round half of `angle`.
+System head_on(double angle, double mass, double miss) {
+  System system;
+  add_body(system, 1, {}, {});
+  add_body(system, 3e-6, {1, 0, 0}, {0, 1, 0});
+  const Vec3d out{std::cos(angle), std::sin(angle), 0};
+  add_body(system, mass, (1 + miss) * out, 1 / std::sqrt(1 + miss) * Vec3d{out.y, -out.x, 0});
+  return system;
+}
+
+TEST_P(Encounters, OfLightBodiesAreResolvedWhereverTheStepsFall) {
+  for (const double angle : {2.0, 2.13, 2.25, 2.5, 2.51}) {
+    for (const double mass : {0.0, 3e-6}) {
+      SCOPED_TRACE(testing::Message() << angle << " " << mass);
+      // The kick is 3e-3.
+      System system = head_on(angle, mass, 1e-3);
+      const Snapshot fine = end_of(system, {.duration = 1.5, .max_dt = 0x1p-13});
+      EXPECT_LT(largest_distance(end_of(system, {.duration = 1.5}).bodies.velocities,
+                                 fine.bodies.velocities),
+                2e-4);
+
+      system = head_on(angle, mass, 0);
+      system.bodies.radii = {5e-3, 1e-4, 1e-4};
+      Simulation simulation = start(system, {.duration = 1.5});
+      const double before = energy(simulation.snapshot());
+      EXPECT_NEAR(energy(run(simulation)) / before, 1, 1e-4);
+      const std::vector<Event> events = simulation.take_events();
+      ASSERT_EQ(events.size(), 1);
+      EXPECT_EQ(events[0].kind, mass > 0 ? Event::Kind::collision : Event::Kind::hit);
+      EXPECT_NEAR(events[0].time, angle / 2 - 1e-4, 1e-4);
+    }
+  }
 }
 
 TEST_P(Encounters, InTheLastPartialStepAreFound) {

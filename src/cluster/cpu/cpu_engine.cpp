@@ -21,6 +21,8 @@ class CpuEngine final : public Engine {
         clock_(outset.clock),
         bodies_(outset.state.bodies),
         levels_(outset.state.levels),
+        bends_(outset.state.bends),
+        jumps_(bends_.size()),
         by_level_(scheme_.max_level + 1),
         table_(device.target) {
     table_.resize(scheme_.stars);
@@ -73,9 +75,10 @@ class CpuEngine final : public Engine {
 
   [[nodiscard]] const Clock& clock() const override { return clock_; }
 
-  void read(std::vector<Body>& bodies, std::vector<Level>& levels) override {
-    bodies = bodies_;
-    levels = levels_;
+  void read(State& state) override {
+    state.bodies = bodies_;
+    state.levels = levels_;
+    state.bends = bends_;
   }
 
   std::vector<Incident> take_incidents() override { return std::exchange(incidents_, {}); }
@@ -91,7 +94,7 @@ class CpuEngine final : public Engine {
     explicit Move(std::uint32_t moving) : place(moving) {}
 
     Body body;
-    Incident incident;
+    Outcome outcome;
     std::uint32_t place;
     Level level;
   };
@@ -122,31 +125,43 @@ class CpuEngine final : public Engine {
                               bodies_[place].radius);
     };
     const auto neighbor_at = [&](std::int32_t star) {
-      return as_neighbor(bodies_[star], scheme_.elapsed(levels_[star], now),
+      return as_neighbor(bodies_[star], bends_[star], scheme_.elapsed(levels_[star], now),
                          scheme_.step(levels_[star]));
     };
     const auto take = [&](std::size_t number, const Force& force) {
       Move& move = block_[number];
       move.body = bodies_[move.place];
       move.level = levels_[move.place];
-      move.incident =
+      move.outcome =
           finish_step<true>(move.body, move.level, move.place, force, now, scheme_, neighbor_at);
     };
     table_.sum(crew, {block_.size(), table_time(), scheme_.softening_squared, scheme_.watch},
                probe_of, take);
   }
 
+  void carry_satellites() {
+    for (const Move& move : block_) {
+      if (move.place >= scheme_.stars) continue;
+      jumps_[move.place] = move.outcome.jump;
+      bends_[move.place] = move.outcome.bend;
+    }
+    for (Move& move : block_) {
+      if (move.outcome.host != nobody) jumps_[move.outcome.host].apply_to(move.body.orbit);
+    }
+  }
+
   void file_block() {
     lowest_ = scheme_.top_level(clock_.next);
     const double time = lowest_ == scheme_.max_level ? 0 : table_time();
+    if (scheme_.watch != Watch::none) carry_satellites();
     for (const Move& move : block_) {
       bodies_[move.place] = move.body;
       levels_[move.place] = move.level;
       if (move.place < scheme_.stars) table_.move(move.place, move.body.orbit, time);
       if (move.level != removed) by_level_[move.level].push_back(move.place);
       lowest_ = std::min(lowest_, move.level);
-      if (move.incident.is_logged()) incidents_.push_back(move.incident);
-      clock_.halted = clock_.halted || move.incident.halts();
+      if (move.outcome.incident.is_logged()) incidents_.push_back(move.outcome.incident);
+      clock_.halted = clock_.halted || move.outcome.incident.halts();
     }
     clock_.pass_block(std::ssize(block_), lowest_, tariff_);
   }
@@ -156,10 +171,13 @@ class CpuEngine final : public Engine {
   Clock clock_;
   std::vector<Body> bodies_;
   std::vector<Level> levels_;
+  std::vector<Bend> bends_;
+  std::vector<Jump> jumps_;
   std::vector<std::vector<std::uint32_t>> by_level_;
   Level lowest_ = 0;  ///< No level below it holds a body.
   SourceTable<Real> table_;
   std::vector<Move> block_;
+
   std::vector<Incident> incidents_;
   std::deque<tune::Cost> costs_;
 };

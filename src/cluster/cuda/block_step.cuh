@@ -22,15 +22,16 @@ __device__ void gather_block(const Job<Real>& job, std::int64_t now, Board& boar
 
     const Body& body = job.bodies[place];
     const double elapsed = scheme.elapsed(level, now);
-    const Neighbor state = as_neighbor(body, elapsed, scheme.step(level));
-    const Probe<Real> probe =
-        make_probe<Real>(state.orbit.position, state.orbit.velocity,
-                         static_cast<std::int32_t>(place), elapsed, body.radius);
+    const Orbit orbit = predicted(body.orbit, elapsed);
+    const Probe<Real> probe = make_probe<Real>(
+        orbit.position, orbit.velocity, static_cast<std::int32_t>(place), elapsed, body.radius);
     const double mass = body.mass;
     if (level <= top) job.sum.probes[atomicAdd(&board.targets, 1)] = probe;
     if (!is_star) return;
     store_point(job.sum.points, place, probe, mass);
-    if constexpr (watch != Watch::none) job.neighbors[place] = state;
+    if constexpr (watch != Watch::none) {
+      job.neighbors[place] = as_neighbor(body, job.bends[place], elapsed, scheme.step(level));
+    }
   });
 }
 
@@ -43,16 +44,32 @@ __device__ void finish_block(const Job<Real>& job, std::int64_t now, std::uint32
     const auto place = static_cast<std::uint32_t>(job.sum.probes[target].label);
     Body body = job.bodies[place];
     Level level = job.levels[place];
-    const Incident incident =
+    const auto [incident, jump, bend, host] =
         finish_step<watch != Watch::none>(body, level, place, force, now, job.scheme,
                                           [&](std::int32_t star) { return job.neighbors[star]; });
     job.bodies[place] = body;
     job.levels[place] = level;
     lowest = min(lowest, level);
-    if (incident.is_logged()) job.incidents[atomicAdd(&job.control->incident_count, 1)] = incident;
+    if constexpr (watch != Watch::none) {
+      if (place < job.scheme.stars) {
+        job.bends[place] = bend;
+        job.jumps[place] = jump;
+      }
+      if (host != nobody) job.satellites[atomicAdd(&board.satellites, 1)] = {place, host};
+      if (incident.is_logged())
+        job.incidents[atomicAdd(&job.control->incident_count, 1)] = incident;
+    }
     if (incident.halts()) atomicOr(&board.halted, 1);
   });
   if (lowest < top) atomicMax(&board.descent, top - lowest);
+}
+
+template <class Real>
+__device__ void carry_satellites(const Job<Real>& job, std::uint32_t count) {
+  for_each_index(count, [&](std::uint32_t index) {
+    const Satellite satellite = job.satellites[index];
+    job.jumps[satellite.host].apply_to(job.bodies[satellite.body].orbit);
+  });
 }
 
 template <class Real>

@@ -26,12 +26,15 @@ class GpuEngine final : public Engine {
         clock_(outset.clock),
         bodies_(stream_, outset.state.bodies),
         levels_(stream_, outset.state.levels),
+        bends_(stream_, outset.state.bends),
         fields_(stream_, std::vector(outset.scheme.fields,
                                      outset.scheme.fields + outset.scheme.field_count)),
         control_(stream_, {Control{outset.clock, {}, 0, {}, 0}}) {
     const Scheme& scheme = outset.scheme;
     if (scheme.watch != Watch::none) {
       neighbors_.reserve(stream_, scheme.stars);
+      jumps_.reserve(stream_, scheme.stars);
+      satellites_.reserve(stream_, bodies_.size());
       // A tracer goes once, and a collision ends the leg.
       incidents_.reserve(stream_, bodies_.size() - (scheme.collides ? 0 : scheme.stars));
     }
@@ -42,6 +45,9 @@ class GpuEngine final : public Engine {
             bodies_.data(),
             levels_.data(),
             neighbors_.data(),
+            bends_.data(),
+            jumps_.data(),
+            satellites_.data(),
             incidents_.data(),
             control_.data()};
     job_.scheme.fields = fields_.data();
@@ -83,10 +89,11 @@ class GpuEngine final : public Engine {
 
   [[nodiscard]] const Clock& clock() const override { return clock_; }
 
-  void read(std::vector<Body>& bodies, std::vector<Level>& levels) override {
+  void read(State& state) override {
     gpu::use_card(card_);
-    bodies = bodies_.download(stream_, bodies_.size());
-    levels = levels_.download(stream_, levels_.size());
+    state.bodies = bodies_.download(stream_, bodies_.size());
+    state.levels = levels_.download(stream_, levels_.size());
+    state.bends = bends_.download(stream_, bends_.size());
   }
 
   std::vector<Incident> take_incidents() override {
@@ -98,8 +105,8 @@ class GpuEngine final : public Engine {
   }
 
   [[nodiscard]] std::size_t memory() const override {
-    return bodies_.bytes() + levels_.bytes() + neighbors_.bytes() + incidents_.bytes() +
-           store_.bytes();
+    return bodies_.bytes() + levels_.bytes() + neighbors_.bytes() + bends_.bytes() +
+           jumps_.bytes() + satellites_.bytes() + incidents_.bytes() + store_.bytes();
   }
 
  private:
@@ -145,6 +152,7 @@ class GpuEngine final : public Engine {
     stream_.launch({kernels_.sum, blocks_, threads_}, job_.sum,
                    &control_.data()->boards[0].targets);
     stream_.launch({kernels_.finish, blocks_, threads_}, job_);
+    if (job_.scheme.watch != Watch::none) stream_.launch({kernels_.carry, blocks_, threads_}, job_);
     enqueue_turn(Turn::pass);
   }
 
@@ -158,9 +166,12 @@ class GpuEngine final : public Engine {
   gpu::Stream stream_;
   gpu::Buffer<Body> bodies_;
   gpu::Buffer<Level> levels_;
+  gpu::Buffer<Bend> bends_;
   gpu::Buffer<Field> fields_;
   gpu::Buffer<Control> control_;
   gpu::Buffer<Neighbor> neighbors_;
+  gpu::Buffer<Jump> jumps_;
+  gpu::Buffer<Satellite> satellites_;
   gpu::Buffer<Incident> incidents_;
   SumStore<Real> store_;
   Job<Real> job_{};

@@ -5,8 +5,8 @@
 #include "cluster/cuda/block_step.cuh"
 #include "cluster/cuda/kernels.hpp"
 
-/// Block steps are `run_blocks` alone, or a graph of `gather`, `sum`, `finish` and `turn`. A
-/// `ForceSum` is `receive`, `predict`, the same `sum`, and `deliver`.
+/// Block steps are `run_blocks` alone, or a graph of `gather`, `sum`, `finish`, `carry` and `turn`.
+/// A `ForceSum` is `receive`, `predict`, the same `sum`, and `deliver`.
 namespace warpstep::cluster::cuda {
 
 __device__ inline bool goes_on(const Clock& clock, Order order, std::int64_t work_before) {
@@ -45,6 +45,10 @@ __global__ void __launch_bounds__(max_block_size, 1)
     barrier();
     finish_block<watch>(job, clock.next, targets, board);
     barrier();
+    if (watch != Watch::none && board.satellites > 0) {
+      carry_satellites(job, board.satellites);
+      barrier();
+    }
     if (leads_block()) pass_block(job, board, clock);
     __syncthreads();
   }
@@ -71,6 +75,11 @@ template <class Real, Watch watch>
 __global__ void __launch_bounds__(max_block_size) finish(const __grid_constant__ Job<Real> job) {
   Board& board = job.control->boards[0];
   finish_block<watch>(job, job.control->clock.next, board.targets, board);
+}
+
+template <class Real>
+__global__ void carry(const __grid_constant__ Job<Real> job) {
+  carry_satellites(job, job.control->boards[0].satellites);
 }
 
 template <class Real>
@@ -128,6 +137,7 @@ Kernels kernels_of() {
     kernels.run_blocks = address(run_blocks<Real, watch>);
     kernels.gather = address(gather<Real, watch>);
     kernels.finish = address(finish<Real, watch>);
+    kernels.carry = address(carry<Real>);
     kernels.turn = address(turn<Real>);
   }
   kernels.receive = address(receive<Real>);

@@ -53,7 +53,9 @@ struct Points {
   std::uint32_t rows;
 };
 
-/// The plan's part in dealing out a sum; see `Split`.
+/// The plan's part in dealing out a sum. With 1,584 warps, 16 waves and 128 branches, 10 targets
+/// make 1,280 tasks of one target and one branch. 5,000 targets pass `group_from` tasks a warp, and
+/// make 1,000 groups of five; 32 shares of four branches are then the fewest that give 16 a warp.
 struct Dealing {
   std::uint32_t warps;
   std::uint32_t waves;
@@ -75,6 +77,12 @@ struct alignas(16) Board {
   std::uint32_t targets;
   std::uint32_t descent;  ///< How far below the block's top level the lowest new level is.
   std::uint32_t halted;
+  std::uint32_t satellites;
+};
+
+struct Satellite {
+  std::uint32_t body;
+  std::int32_t host;
 };
 
 /// When a batch of block steps ends.
@@ -102,7 +110,11 @@ struct Job {
   std::uint32_t body_count;
   Body* bodies;
   Level* levels;
-  Neighbor* neighbors;  ///< One for each star, if the scheme watches.
+  // These are there if the scheme watches.
+  Neighbor* neighbors;
+  Bend* bends;
+  Jump* jumps;
+  Satellite* satellites;
   Incident* incidents;
   Control* control;
 };

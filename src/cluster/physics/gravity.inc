@@ -67,14 +67,14 @@ struct Pair {
     }
   }
 
-  /// What ranks neighbours: a squared distance, or under `swept` its least value in the time
-  /// `look_back`, less the square of the `reach` at which the two touch.
+  /// What ranks neighbours: a squared distance, or under `swept` its least value from
+  /// `look_back` ago to three times that ahead, less the square of the `reach` at which they touch.
   template <Watch watch>
   [[nodiscard]] WARPSTEP_INLINE Real gap(Real look_back, Real reach) const {
     const Real rr = inner(r, r);
     if constexpr (watch != Watch::swept) return rr;
     const Real ww = fma(w.z, w.z, fma(w.y, w.y, fma(w.x, w.x, Real{0x1p-100})));
-    const Real ago = min(max(rw, Real{0}) * reciprocal(ww), look_back);
+    const Real ago = min(max(rw * reciprocal(ww), Real{-3} * look_back), look_back);
     return fma(-reach, reach, fma(ago, fma(ago, ww, -rw) - rw, rr));
   }
 

@@ -37,19 +37,16 @@ WARPSTEP_INLINE HigherTerms correct(const Orbit& start, Orbit& end, double step)
 /// Aarseth's criterion, which bounds the square of the next step over the last one.
 class StepLimit {
  public:
-  /// `rounding` is the relative error of the force, and `gross` the size of the pulls that may have
-  /// cancelled in it. What rounding can explain is taken out of the higher terms, which else would
-  /// hold down the steps under a small `eta`, and at a centre of symmetry shorten them without end.
-  WARPSTEP_INLINE StepLimit(const Orbit& end, const HigherTerms& higher, double step, double eta,
-                            double rounding, double gross) {
-    // All of these are squares.
-    const double acceleration = dot(end.acceleration, end.acceleration);
-    const double noise = rounding * rounding * (acceleration + gross * gross);
-    const double jerk = step * step * dot(end.jerk, end.jerk);
+  /// `jerk` is times the step; `acceleration` and `noise` are squares. What the rounding of the
+  /// force can explain is taken out of the higher terms, which else would hold down the steps under
+  /// a small `eta`, and at a centre of symmetry shorten them without end.
+  WARPSTEP_INLINE StepLimit(double acceleration, Vec3d jerk, const HigherTerms& higher,
+                            double noise, double eta) {
     const double snap = dot(higher.snap, higher.snap);
     const double crackle = dot(higher.crackle, higher.crackle);
-    above_ = eta * (std::sqrt(acceleration * snap) + jerk);
-    below_ = std::sqrt(jerk * scalar::max(crackle - noise, 0.0)) + scalar::max(snap - noise, 0.0);
+    above_ = eta * (std::sqrt(acceleration * snap) + dot(jerk, jerk));
+    below_ = std::sqrt(dot(jerk, jerk) * scalar::max(crackle - noise, 0.0)) +
+             scalar::max(snap - noise, 0.0);
   }
 
   /// Whether `next` may follow `last`. Nothing may if the force was not finite.

@@ -26,8 +26,17 @@ class Passage {
 
   /// How long ago they came within `reach`, which is more than the least distance.
   [[nodiscard]] WARPSTEP_INLINE double contact_ago(double reach) const {
-    double inside = nearest_ago_;
-    double outside = span_;
+    return crossing_ago(reach, nearest_ago_, span_);
+  }
+
+  /// How long ago they left `reach`, which is less than their distance now.
+  [[nodiscard]] WARPSTEP_INLINE double parting_ago(double reach) const {
+    return crossing_ago(reach, least_distance() < reach ? nearest_ago_ : span_, 0);
+  }
+
+ private:
+  [[nodiscard]] WARPSTEP_INLINE double crossing_ago(double reach, double inside,
+                                                    double outside) const {
     for (int round = 0; round < 53; ++round) {
       const double middle = (inside + outside) / 2;
       (distance(middle) < reach ? inside : outside) = middle;
@@ -35,7 +44,6 @@ class Passage {
     return outside;
   }
 
- private:
   [[nodiscard]] WARPSTEP_INLINE double distance(double ago) const {
     const Vec3d offset = predicted(relative_, -ago).position;
     return std::sqrt(dot(offset, offset));

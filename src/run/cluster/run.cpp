@@ -17,6 +17,8 @@
 namespace warpstep::run {
 namespace {
 
+constexpr double worrying_energy_error = 1e-3;
+
 /// A run from its first step to its summary, in a folder that is open.
 class ClusterRun {
  public:
@@ -47,7 +49,14 @@ class ClusterRun {
     outputs_.write_end(time_, finished);
     fates_.write_tracers(simulation_.snapshot(), time_);
     fates_.report(observer_);
-    return summarise(finished);
+    Summary summary = summarise(finished);
+    if (const double error = summary.quantity("energy_error"); error > worrying_energy_error) {
+      observer_.warn(fmt::format(
+          "The energy has changed by {:.2g} of itself, so the orbits are not to be trusted. Close "
+          "encounters are the usual cause: lower eta, or set a softening.",
+          error));
+    }
+    return summary;
   }
 
  private:

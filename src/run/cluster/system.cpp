@@ -1,5 +1,7 @@
 #include "run/cluster/system.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -50,6 +52,29 @@ void read_clouds(const Field& root, ClusterSource& source) {
   }
 }
 
+/// Elements describe Kepler's orbits. The tracers that were given by them are the last bodies.
+void warn_of_softened_orbits(const ClusterSource& source, const std::vector<std::size_t>& hosts,
+                             Observer& observer) {
+  const Bodies& bodies = source.start.bodies;
+  std::size_t tracer = bodies.size() - hosts.size();
+  std::size_t softened = 0;
+  for (const std::size_t host : hosts) {
+    const double mu = source.start.units.gravity * bodies.masses[host];
+    const Vec3d r = bodies.positions[tracer] - bodies.positions[host];
+    const Vec3d v = bodies.velocities[tracer++] - bodies.velocities[host];
+    const Vec3d spin = cross(r, v);
+    const Vec3d e = 1 / mu * cross(v, spin) - 1 / std::sqrt(dot(r, r)) * r;
+    const double pericentre = dot(spin, spin) / (mu * (1 + std::sqrt(dot(e, e))));
+    if (pericentre < 10 * source.softening) ++softened;
+  }
+  if (softened == 0) return;
+  observer.warn(
+      source.table.find("softening")
+          ->message(fmt::format("is over a tenth of the pericentre of {} of the tracers, whose "
+                                "orbits will not be those of their elements. Use less, or none.",
+                                softened)));
+}
+
 }  // namespace
 
 double ClusterSource::dynamical_time() const {
@@ -75,6 +100,10 @@ ClusterSource read_cluster_source(const Field& root, const std::filesystem::path
       "system", "Add a [system]; `warpstep example core-collapse` prints a whole run file.");
   Words keys = sphere_keys();
   keys.insert(keys.end(), {"seed", "softening", "tracer_mass", "radius", "tracer_file"});
+  refuse_any(table, {"eps", "epsilon", "eps2", "epsilon_squared"},
+             "is not a key. Give softening, which is a length.");
+  refuse_any(table, {"imf", "mass_spectrum"}, "is not a key. Give mass_function.");
+  refuse_any(table, {"mass_threshold", "test_particle_mass"}, "is not a key. Give tracer_mass.");
   table.allow(with_start_keys(keys));
 
   ClusterSource source{.table = table};
@@ -118,6 +147,7 @@ Population populate(ClusterSource source, Precision precision, const std::option
   for (std::uint32_t index = 0; index < source.clouds.size(); ++index) {
     add_tracer_cloud(source.clouds[index], index, source.tracer_mass, start, hosts);
   }
+  warn_of_softened_orbits(source, hosts, observer);
   return {.system = {.bodies = std::move(start.bodies),
                      .ids = std::move(start.ids),
                      .time = start.time,
