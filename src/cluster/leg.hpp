@@ -24,6 +24,8 @@ class Leg {
   [[nodiscard]] double time() const;
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] const Workload& workload() const { return workload_; }
+  /// Whether even a partial step can end in a contact or an escape.
+  [[nodiscard]] bool can_lose_bodies() const { return scheme_.collides || stage_.escape_radius; }
   [[nodiscard]] std::int64_t expected_work(double duration) const;
 
   void book_merger(double energy) { start_.merger_energy += energy; }

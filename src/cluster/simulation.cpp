@@ -125,7 +125,7 @@ class Simulation::Run {
       leg_->check_steps();
       conclude(leg_->look());
     }
-    if (!stopped_ && !closed_ && aim_ == end_ && arrived() && leg_->workload().watches) {
+    if (!stopped_ && !closed_ && aim_ == end_ && arrived() && leg_->can_lose_bodies()) {
       drain();
       closed_ = true;
       conclude(leg_->look_at(end_));

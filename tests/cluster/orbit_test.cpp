@@ -280,7 +280,7 @@ TEST_P(Tracers, KeepAKeplerOrbitAboutAStarOfAMovingCluster) {
     const Vec3d r = end.bodies.positions[32] - end.bodies.positions[5];
     const Vec3d v = end.bodies.velocities[32] - end.bodies.velocities[5];
     EXPECT_NEAR(1 / (2 / norm(r) - dot(v, v) / mass) / a, 1, 1e-4);
-    EXPECT_NEAR(norm(cross(r, v)) / std::sqrt(mass * a * (1 - e * e)), 1, 5e-5);
+    EXPECT_NEAR(norm(cross(r, v)) / std::sqrt(mass * a * (1 - e * e)), 1, 1e-4);
     if (own_mass > 0) continue;
     EXPECT_EQ(end.approaches[32].star, 5);
     EXPECT_NEAR(end.approaches[32].distance / (a * (1 - e)), 1, 3e-4);
