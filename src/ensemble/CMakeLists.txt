@@ -1,5 +1,5 @@
 warpstep_layer(ensemble
-  archive.cpp coefficients.cpp job.cpp model.cpp scales.cpp scheduler.cpp simulation.cpp
+  archive.cpp coefficients.cpp course.cpp job.cpp model.cpp scheduler.cpp simulation.cpp
   workload.cpp cpu/cpu_engine.cpp cpu/kernels.cpp cuda/propose.cpp)
 target_link_libraries(warpstep_ensemble
   PUBLIC warpstep::core warpstep::tune
@@ -11,5 +11,5 @@ else()
   target_sources(warpstep_ensemble PRIVATE cuda/no_cuda.cpp)
 endif()
 
-# The loops worth unrolling are unrolled by hand, and -O3 would double the time to compile.
+# The loops here have few turns, so -O3 would unroll them to no purpose.
 set_source_files_properties(cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

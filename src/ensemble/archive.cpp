@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "ensemble/scales.hpp"
+#include "ensemble/course.hpp"
 #include "ensemble/settle.hpp"
 
 namespace warpstep::ensemble {

@@ -8,8 +8,8 @@
 #include <limits>
 
 #include "core/hasher.hpp"
+#include "ensemble/course.hpp"
 #include "ensemble/results.hpp"
-#include "ensemble/scales.hpp"
 
 namespace warpstep::ensemble {
 namespace {

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "ensemble/archive.hpp"
+#include "ensemble/course.hpp"
 #include "ensemble/cpu/cpu_engine.hpp"
 #include "ensemble/cuda/gpu_engine.hpp"
 #include "ensemble/planning.hpp"
-#include "ensemble/scales.hpp"
 #include "ensemble/scheduler.hpp"
 
 namespace warpstep::ensemble {

@@ -36,17 +36,19 @@ struct Interval {
 
 /// Along the quintic through both ends, or the cubic where accelerations are not `known`: when the
 /// distance first comes inside a limit that changes evenly, or goes outside it if `side` is -1.
-WARPSTEP_APART Real breach_between(Ends ends, bool known, Interval interval, Real limit_before,
-                                   Real limit_after, double side) {
-  Vec3<Real> chord = ends.after.position - ends.before.position;
-  Vec3<Real> linear = interval.step * ends.before.velocity;
-  Vec3<Real> cubic = fma(interval.step, ends.after.velocity, fma(Real(-2), chord, linear));
+/// The ends come apart, because nvcc takes minutes over them as one argument.
+WARPSTEP_APART Real breach_between(Motion<Real> before, Motion<Real> after,
+                                   Motion<Real> accelerations, bool known, Interval interval,
+                                   Real limit_before, Real limit_after, double side) {
+  Vec3<Real> chord = after.position - before.position;
+  Vec3<Real> linear = interval.step * before.velocity;
+  Vec3<Real> cubic = fma(interval.step, after.velocity, fma(Real(-2), chord, linear));
   Vec3<Real> quadratic = chord - linear - cubic;
   Vec3<Real> quartic = zero_vector<Real>(), quintic = quartic;
   if (known) {
     // Adds s^2 (1 - s)^2 (lack + s quintic), which mends the curvature at both ends.
     Real half_square = Real(0.5) * interval.step * interval.step;
-    const auto& [first, last] = ends.accelerations;
+    const auto& [first, last] = accelerations;
     Vec3<Real> lack = half_square * first - quadratic;
     quintic = fnma(Real(3), cubic, half_square * (last - first));
     quartic = fnma(Real(2), quintic, lack);
@@ -64,7 +66,7 @@ WARPSTEP_APART Real breach_between(Ends ends, bool known, Interval interval, Rea
     horner(cubic);
     horner(quadratic);
     horner(linear);
-    horner(ends.before.position);
+    horner(before.position);
     Real limit = fma(s, growth, limit_before);
     return Margin{Real(side) * fnma(limit, limit, square(place)),
                   Real(side) * fnma(limit, growth, inner(place, heading))};

@@ -60,19 +60,19 @@ WARPSTEP_INLINE void watch_pair(Watched* bodies, const Job& job, const Trial& tr
                     min(square(before.position), square(after.position)) < clearance;
   if (!any(near)) return;
 
-  Ends gap = a.ends - b.ends;
+  Motion<Real> accelerations = a.ends.accelerations - b.ends.accelerations;
   const bool keplerian = job.method == Method::wh;
 
   if (job.collision.on) {
-    Real when = keplerian && j == 0
-                    ? breach_on_conic(before, mass, trial.interval, contact, near)
-                    : breach_between(gap, !keplerian, trial.interval, contact, contact, 1);
+    Real when = keplerian && j == 0 ? breach_on_conic(before, mass, trial.interval, contact, near)
+                                    : breach_between(before, after, accelerations, !keplerian,
+                                                     trial.interval, contact, contact, 1);
     alarm.raise(near, when, cause_of(Reason::collision, i, j));
   }
   if (may_encounter) {
     per_hill = per_hill * cube_root(mass * reciprocal(Real(3) * bodies[0].mass), hill_bound);
     alarm.raise(near,
-                breach_between(gap, !keplerian, trial.interval,
+                breach_between(before, after, accelerations, !keplerian, trial.interval,
                                per_hill * (a.distance_before + b.distance_before),
                                per_hill * (a.distance_after + b.distance_after), 1),
                 cause_of(Reason::close_encounter, i, j));
@@ -89,7 +89,8 @@ WARPSTEP_INLINE void watch_ejection(Watched* bodies, const Job& job, const Trial
   const Flag far = trial.running && limit * limit < reach;
   if (!any(far)) return;
   alarm.raise(far,
-              breach_between(body.ends, job.method != Method::wh, trial.interval, limit, limit, -1),
+              breach_between(body.ends.before, body.ends.after, body.ends.accelerations,
+                             job.method != Method::wh, trial.interval, limit, limit, -1),
               cause_of(Reason::ejection, i, i));
 }
 

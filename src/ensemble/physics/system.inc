@@ -15,10 +15,6 @@ struct Ends {
   Motion<Real> before, after, accelerations;
 };
 
-WARPSTEP_INLINE Ends operator-(const Ends& a, const Ends& b) {
-  return {a.before - b.before, a.after - b.after, a.accelerations - b.accelerations};
-}
-
 /// What rules and observers know of a body.
 struct Watched {
   Real mass, radius, hill;

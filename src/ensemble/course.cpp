@@ -1,4 +1,4 @@
-#include "ensemble/scales.hpp"
+#include "ensemble/course.hpp"
 
 #include <algorithm>
 #include <array>
