@@ -57,4 +57,37 @@ WARPSTEP_INLINE float reciprocal_sqrt(float value) {
 #endif
 }
 
+/// Good to 20 bits on the GPU, where it is one instruction.
+WARPSTEP_INLINE double rough_reciprocal(double value) {
+#ifdef __CUDA_ARCH__
+  asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(value));
+  return value;
+#else
+  return 1 / value;
+#endif
+}
+
+// On the GPU, one third-order iteration takes the hardware's 20 bits to all 53. That is half the
+// cost of a division, which also provides for zeros, infinities and subnormal numbers.
+WARPSTEP_INLINE double quick_reciprocal(double value) {
+#ifdef __CUDA_ARCH__
+  const double estimate = rough_reciprocal(value);
+  const double error = fma(-value, estimate, 1.0);
+  return fma(estimate, fma(error, error, error), estimate);
+#else
+  return 1 / value;
+#endif
+}
+
+WARPSTEP_INLINE double quick_reciprocal_sqrt(double value) {
+#ifdef __CUDA_ARCH__
+  double estimate;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(value));
+  const double error = fma(-(value * estimate), estimate, 1.0);
+  return fma(estimate * error, fma(0.375, error, 0.5), estimate);
+#else
+  return 1 / std::sqrt(value);
+#endif
+}
+
 }  // namespace warpstep::scalar

@@ -45,29 +45,8 @@ WARPSTEP_INLINE double lookup(const double* table, double index) {
   return table[static_cast<int>(index)];
 }
 
-// On the GPU, one third-order iteration takes the hardware's 20 bits to all 53. That is half the
-// cost of a division, which also provides for zeros, infinities and subnormal numbers.
-WARPSTEP_INLINE double reciprocal(double a) {
-#ifdef __CUDA_ARCH__
-  double estimate;
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(a));
-  const double error = fnma(a, estimate, 1.0);
-  return fma(estimate, fma(error, error, error), estimate);
-#else
-  return 1 / a;
-#endif
-}
-
-WARPSTEP_INLINE double reciprocal_sqrt(double a) {
-#ifdef __CUDA_ARCH__
-  double estimate;
-  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(a));
-  const double error = fnma(a * estimate, estimate, 1.0);
-  return fma(estimate * error, fma(0.375, error, 0.5), estimate);
-#else
-  return 1 / sqrt(a);
-#endif
-}
+WARPSTEP_INLINE double reciprocal(double a) { return scalar::quick_reciprocal(a); }
+WARPSTEP_INLINE double reciprocal_sqrt(double a) { return scalar::quick_reciprocal_sqrt(a); }
 
 #include "ensemble/physics/formulas.inc"
 

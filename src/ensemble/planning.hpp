@@ -18,8 +18,6 @@ Workload describe(const Census& census, const Job& job);
 /// About how many operations one step of one system takes.
 double step_cost(Method method, bool megno, int bodies);
 
-void offer(tune::Proposal& proposal, tune::Knob knob, tune::Value guess, std::string reason);
-
 /// Offers the knob `compact_every`, guessing that a system's turn should be so many operations.
 void offer_compaction(tune::Proposal& proposal, const Workload& workload, double operations);
 

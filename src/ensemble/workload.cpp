@@ -40,12 +40,6 @@ Workload describe(const Ensemble& ensemble, const Stage& stage) {
   return describe(census, make_job(ensemble, stage));
 }
 
-void offer(tune::Proposal& proposal, tune::Knob knob, tune::Value guess, std::string reason) {
-  proposal.guess[knob.name] = std::move(guess);
-  proposal.reasons[knob.name] = std::move(reason);
-  proposal.space.add(std::move(knob));
-}
-
 void offer_compaction(tune::Proposal& proposal, const Workload& workload, double operations) {
   const double wanted =
       operations / step_cost(workload.method, workload.megno, std::max(workload.typical_bodies, 1));
@@ -56,10 +50,11 @@ void offer_compaction(tune::Proposal& proposal, const Workload& workload, double
     if (steps <= 64 || static_cast<double>(steps) <= 16 * wanted) knob.values.emplace_back(steps);
     if (static_cast<double>(steps) <= wanted) guess = steps;
   }
-  offer(proposal, std::move(knob), guess,
-        fmt::format("{} steps repay the reading and writing of a system, and one that stops leaves "
-                    "its lane idle for no longer",
-                    guess));
+  proposal.offer(
+      std::move(knob), guess,
+      fmt::format("{} steps repay the reading and writing of a system, and one that stops leaves "
+                  "its lane idle for no longer",
+                  guess));
 }
 
 tune::Proposal propose(const Workload& workload, const CpuDevice& /*cpu*/) {

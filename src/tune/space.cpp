@@ -204,6 +204,21 @@ Plan Space::nearest(const Plan& wish) const {
       fixed.empty() ? "Give the knobs more values." : "Pin fewer knobs, or other values."));
 }
 
+std::vector<Value> doublings(std::int64_t low, std::int64_t high) {
+  std::vector<Value> values;
+  for (std::int64_t value = low; value > 0 && value <= high; value *= 2) {
+    values.emplace_back(value);
+    if (value > high / 2) break;
+  }
+  return values;
+}
+
+void Proposal::offer(Knob knob, Value value, std::string reason) {
+  guess[knob.name] = std::move(value);
+  reasons[knob.name] = std::move(reason);
+  space.add(std::move(knob));
+}
+
 void Proposal::pin(const Plan& pins) {
   for (const auto& [name, value] : pins) space.pin(name, value);
   Plan moved = space.nearest(guess);

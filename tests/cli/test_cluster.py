@@ -409,7 +409,9 @@ def test_a_long_step_and_keys_without_effect_draw_warnings(cluster):
 def test_a_ruined_run_and_softened_elements_draw_warnings(cluster):
     cluster.run("system.softening=1e-3", "tracers={ hosts = 0, a = 0.1 }", "stage.0.time=0.01")
     assert "warning" not in cluster.stderr.lower()
-    cluster.run("system.softening=1e-3", "tracers={ hosts = 0, a = 0.1, e = 0.95 }", "stage.0.eta=2")
+    cluster.run(
+        "system.softening=1e-3", "tracers={ hosts = 0, a = 0.1, e = 0.95 }", "stage.0.eta=2"
+    )
     assert "pericentre of 1 of the tracers" in cluster.stderr
     assert "not to be trusted" in cluster.stderr
 

@@ -296,6 +296,12 @@ def test_a_bad_start_is_refused_with_its_system_and_line(ensemble, table, parts)
     assert all(part in message for part in parts), message
 
 
+def test_a_ruined_system_draws_a_warning(ensemble):
+    ensemble.start(PAIR, 'method = "hermite"\ndt = 4\nsteps = 5')
+    assert ensemble.run()["energy_error"] > 0.1
+    assert "not to be trusted" in ensemble.work.stderr
+
+
 def test_a_duration_that_the_clock_cannot_count_is_refused(ensemble):
     ensemble.start(PAIR, STAGE)
     assert "lost in rounding" in ensemble.refusal("system.time=1e20", "stage.0.time=1")

@@ -26,6 +26,13 @@ Proposal offer() {
   return proposal;
 }
 
+TEST(Space, DoublingsStopAtTheirBound) {
+  EXPECT_EQ(doublings(3, 12),
+            (std::vector<Value>{std::int64_t{3}, std::int64_t{6}, std::int64_t{12}}));
+  EXPECT_TRUE(doublings(1, 0).empty());
+  EXPECT_EQ(doublings(1, INT64_MAX).size(), 63);
+}
+
 TEST(Space, WithNoKnobsHoldsTheEmptyPlan) {
   EXPECT_TRUE(Space().contains({}));
   EXPECT_TRUE(Space().nearest({{"lanes", 4}}).empty());

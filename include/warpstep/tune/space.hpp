@@ -27,6 +27,9 @@ struct Knob {
   bool pins_freely = false;
 };
 
+/// `low`, twice that, and so on up to `high`.
+std::vector<Value> doublings(std::int64_t low, std::int64_t high);
+
 /// Knobs, and the rules that their values must obey together.
 class Space {
  public:
@@ -61,6 +64,9 @@ struct Proposal {
   Space space;
   Plan guess;
   std::map<std::string, std::string, std::less<>> reasons;  ///< Why the guess, for each knob.
+
+  /// Adds a knob, with the guess for it and why.
+  void offer(Knob knob, Value value, std::string reason);
 
   /// Pins these knobs, moves the guess to the nearest plan that is still valid, and amends the
   /// reasons. Throws InputError as `Space::pin` and `Space::nearest` do.

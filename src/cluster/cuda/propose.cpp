@@ -16,11 +16,6 @@ Tariff cuda::tariff(const Workload& workload) {
 
 tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu) {
   tune::Proposal proposal;
-  const auto offer = [&](tune::Knob knob, tune::Value guess, std::string reason) {
-    proposal.guess[knob.name] = std::move(guess);
-    proposal.reasons[knob.name] = std::move(reason);
-    proposal.space.add(std::move(knob));
-  };
   const auto numbers = [](std::initializer_list<std::int64_t> values) {
     return std::vector<tune::Value>(values.begin(), values.end());
   };
@@ -28,7 +23,7 @@ tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu
   const bool one_block = bodies <= 256;
 
   const auto offer_block = [&](std::int64_t size, std::string reason) {
-    offer({"block_size", numbers({128, 256, 384})}, size, std::move(reason));
+    proposal.offer({"block_size", numbers({128, 256, 384})}, size, std::move(reason));
   };
   if (one_block || workload.stars > 16384) {
     offer_block(384,
@@ -46,18 +41,20 @@ tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu
     if (count < all && bodies <= 256 * count) multiprocessors.values.emplace_back(count);
   }
   multiprocessors.values.emplace_back(all);
-  offer(multiprocessors, one_block ? 1 : all,
-        one_block ? "one thread block holds all the work, and needs no grid barrier"
-                  : "a block step is dealt out over the whole card, whatever its size");
+  proposal.offer(multiprocessors, one_block ? 1 : all,
+                 one_block ? "one thread block holds all the work, and needs no grid barrier"
+                           : "a block step is dealt out over the whole card, whatever its size");
 
-  offer({"waves", numbers({2, 8, 16})}, std::int64_t{16},
-        "each target's sources are split until every warp has about so many shares, which bounds "
-        "the wait for the last one");
-  offer({"group_from", numbers({1, 2, 4, 8})}, std::int64_t{2},
-        "with so many targets for each warp, a warp takes several at once and reads each source "
-        "once for them all");
-  offer({"launch", {"persistent", "graph"}}, "persistent",
-        "three grid barriers cost less than four launches");
+  proposal.offer(
+      {"waves", numbers({2, 8, 16})}, std::int64_t{16},
+      "each target's sources are split until every warp has about so many shares, which bounds "
+      "the wait for the last one");
+  proposal.offer(
+      {"group_from", tune::doublings(1, 8)}, std::int64_t{2},
+      "with so many targets for each warp, a warp takes several at once and reads each source "
+      "once for them all");
+  proposal.offer({"launch", {"persistent", "graph"}}, "persistent",
+                 "three grid barriers cost less than four launches");
   return proposal;
 }
 

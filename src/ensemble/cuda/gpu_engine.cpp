@@ -147,9 +147,7 @@ class GpuEngine final : public Engine {
   template <class T>
   void download(const gpu::Buffer<T>& from, std::span<T> to) {
     if (to.empty()) return;
-    gpu::check(cudaMemcpyAsync(to.data(), from.data(), to.size_bytes(), cudaMemcpyDeviceToHost,
-                               stream_.get()),
-               "returning data");
+    from.copy_to(stream_, to);
     stream_.wait();
   }
 

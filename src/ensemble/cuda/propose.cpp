@@ -32,12 +32,6 @@ int useful_lanes(const Workload& workload, int bodies) {
   return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::clamp(moving, 1, 32))));
 }
 
-std::vector<tune::Value> powers_of_two(std::int64_t high) {
-  std::vector<tune::Value> values;
-  for (std::int64_t value = 1; value <= high; value *= 2) values.emplace_back(value);
-  return values;
-}
-
 }  // namespace
 
 Shape shape_in(const tune::Plan& plan) {
@@ -110,23 +104,25 @@ tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu
   for (const Storage kind : storages) {
     if (feasible({kind, 1, 1})) storage.values.emplace_back(name_of(kind));
   }
-  offer(proposal, std::move(storage), name_of(guess.storage),
-        in_registers ? fmt::format("a system of {} bodies fits in one thread's registers", bodies)
+  proposal.offer(std::move(storage), name_of(guess.storage),
+                 in_registers
+                     ? fmt::format("a system of {} bodies fits in one thread's registers", bodies)
                      : fmt::format("a system of {} bodies takes {} bytes, and a block can share {}",
                                    bodies, bytes, gpu.shared_per_block));
-  offer(proposal, {"lanes", powers_of_two(most_lanes)}, std::int64_t{guess.lanes},
-        in_registers
-            ? "one thread overlaps its planets' arithmetic, and waits for no other"
-            : "a thread for each body makes the most threads of the memory that they share");
+  proposal.offer(
+      {"lanes", tune::doublings(1, most_lanes)}, std::int64_t{guess.lanes},
+      in_registers ? "one thread overlaps its planets' arithmetic, and waits for no other"
+                   : "a thread for each body makes the most threads of the memory that they share");
   int most_systems = max_block_size;
   const auto fits_somehow = [&](Storage kind) { return feasible({kind, 1, most_systems}); };
   while (most_systems > 1 && std::ranges::none_of(storages, fits_somehow)) most_systems /= 2;
-  offer(proposal, {"systems_per_block", powers_of_two(most_systems)},
-        std::int64_t{guess.systems_per_block},
-        guess.block_size() < gpu.warp_size
-            ? fmt::format("{} systems are spread over {} multiprocessors before warps are filled",
-                          workload.systems, gpu.multiprocessors)
-            : "small blocks pack a multiprocessor closely, and leave it as soon as they are done");
+  proposal.offer(
+      {"systems_per_block", tune::doublings(1, most_systems)},
+      std::int64_t{guess.systems_per_block},
+      guess.block_size() < gpu.warp_size
+          ? fmt::format("{} systems are spread over {} multiprocessors before warps are filled",
+                        workload.systems, gpu.multiprocessors)
+          : "small blocks pack a multiprocessor closely, and leave it as soon as they are done");
   // On a full card, the 25 microseconds between rounds are nothing.
   offer_compaction(proposal, workload, guess.block_size() >= gpu.warp_size ? 5e5 : 2e6);
   proposal.space.require(

@@ -20,12 +20,6 @@ namespace {
 constexpr std::int64_t most_without_list = 4096;
 constexpr std::int64_t most_without_cells = 32768;
 
-std::vector<tune::Value> powers_of_two(std::int64_t low, std::int64_t high) {
-  std::vector<tune::Value> values;
-  for (std::int64_t value = low; value <= high; value *= 2) values.emplace_back(value);
-  return values;
-}
-
 std::int64_t power_of_two_below(double value, std::int64_t low, std::int64_t high) {
   std::int64_t power = low;
   while (power < high && static_cast<double>(2 * power) <= value) power *= 2;
@@ -47,18 +41,13 @@ class Planner {
     const std::int64_t lanes = choose_lanes(choose_list(neighbors));
     choose_block(lanes);
     choose_launch(lanes);
-    offer({"third_law", {false, true}}, false,
-          "computing each pair twice costs less than the atomic additions that would share it");
+    proposal_.offer(
+        {"third_law", {false, true}}, false,
+        "computing each pair twice costs less than the atomic additions that would share it");
     return std::move(proposal_);
   }
 
  private:
-  void offer(tune::Knob knob, tune::Value guess, std::string reason) {
-    proposal_.guess[knob.name] = std::move(guess);
-    proposal_.reasons[knob.name] = std::move(reason);
-    proposal_.space.add(std::move(knob));
-  }
-
   [[nodiscard]] double pairs_each() const { return particles_ * particles_ / resident_threads_; }
   [[nodiscard]] bool few_pairs() const {
     return pairs_each() <= 100 && workload_.particles <= most_without_cells;
@@ -76,7 +65,7 @@ class Planner {
     const double entries = std::max(expected_neighbors(workload_, workload_.max_cutoff), 1e-3);
     const SkinChoice choice = choose_skin_for(
         workload_, {sort_seconds / (rebuild * particles_ * entries * entry_seconds), rebuild});
-    offer(choice.knob, choice.skin * workload_.length_unit, choice.reason);
+    proposal_.offer(choice.knob, choice.skin * workload_.length_unit, choice.reason);
     return expected_neighbors(workload_, workload_.max_cutoff + choice.skin);
   }
 
@@ -89,16 +78,17 @@ class Planner {
     knob.values.emplace_back(std::string("binned"));
 
     if (workload_.particles <= 128) {
-      offer(knob, "none", "one warp reads all the particles at once, so a list would save nothing");
+      proposal_.offer(knob, "none",
+                      "one warp reads all the particles at once, so a list would save nothing");
       return particles_;
     }
     if (few_pairs()) {
-      offer(
+      proposal_.offer(
           knob, "all_pairs",
           fmt::format("testing all pairs is {:.0f} tests a thread, quicker than a sort's barriers",
                       std::ceil(pairs_each())));
     } else {
-      offer(knob, "binned", "sorting into cells makes a rebuild linear in the particles");
+      proposal_.offer(knob, "binned", "sorting into cells makes a rebuild linear in the particles");
     }
     return neighbors;
   }
@@ -109,8 +99,8 @@ class Planner {
     const std::int64_t useful = power_of_two_below(entries / (to_fill >= 64 ? 2 : 4), 1, 32);
     const std::int64_t lanes = std::min(useful, power_of_two_below(to_fill, 2, 32));
     // Where particles alone fill the card, more than 8 only wait for each other and pad the list.
-    offer(
-        {"lanes", powers_of_two(1, to_fill < 1 ? 8 : 32)}, lanes,
+    proposal_.offer(
+        {"lanes", tune::doublings(1, to_fill < 1 ? 8 : 32)}, lanes,
         fmt::format("{} particles with about {:.0f} neighbours each give {} multiprocessors {} "
                     "threads; {}",
                     workload_.particles, entries, gpu_.multiprocessors, workload_.particles * lanes,
@@ -119,10 +109,11 @@ class Planner {
                                     : "neighbouring lanes read neighbouring memory"));
     const std::int64_t list_lanes =
         to_fill < 2 ? 1 : std::max(lanes, power_of_two_below(entries / 12, 1, 32));
-    offer({"list_lanes", powers_of_two(1, 32)}, list_lanes,
-          to_fill < 2
-              ? "the particles fill the card, and a thread alone stores four entries at once"
-              : "as many as compute the forces, or more where lists are long enough to share");
+    proposal_.offer(
+        {"list_lanes", tune::doublings(1, 32)}, list_lanes,
+        to_fill < 2
+            ? "the particles fill the card, and a thread alone stores four entries at once"
+            : "as many as compute the forces, or more where lists are long enough to share");
     return lanes;
   }
 
@@ -132,19 +123,21 @@ class Planner {
     const tune::KernelResources kernel{
         .registers = gpu_.registers_per_block / static_cast<int>(largest_block_),
         .max_block = static_cast<int>(largest_block_)};
-    offer({"block_size", powers_of_two(64, largest_block_)}, block,
-          fmt::format("one block for each multiprocessor keeps barriers short and shares its cache "
-                      "among neighbours; there is room for {}",
-                      to_string(tune::occupancy(gpu_, kernel, static_cast<int>(block)))));
+    proposal_.offer(
+        {"block_size", tune::doublings(64, largest_block_)}, block,
+        fmt::format("one block for each multiprocessor keeps barriers short and shares its cache "
+                    "among neighbours; there is room for {}",
+                    to_string(tune::occupancy(gpu_, kernel, static_cast<int>(block)))));
   }
 
   void choose_launch(std::int64_t lanes) {
     const double waves = particles_ * static_cast<double>(lanes) / resident_threads_;
     const bool persistent = waves < 64;
-    offer({"launch", {"persistent", "graph"}}, persistent ? "persistent" : "graph",
-          fmt::format("a step is {:.2g} waves of threads, so {}", waves,
-                      persistent ? "one grid barrier costs less than two launches"
-                                 : "launches cost nothing and the hardware balances the blocks"));
+    proposal_.offer(
+        {"launch", {"persistent", "graph"}}, persistent ? "persistent" : "graph",
+        fmt::format("a step is {:.2g} waves of threads, so {}", waves,
+                    persistent ? "one grid barrier costs less than two launches"
+                               : "launches cost nothing and the hardware balances the blocks"));
   }
 
   const Workload& workload_;

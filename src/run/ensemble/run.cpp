@@ -14,6 +14,8 @@
 namespace warpstep::run {
 namespace {
 
+constexpr double ruinous_energy_error = 0.1;
+
 /// A run from its first step to its summary, in a folder that is open.
 class EnsembleRun {
  public:
@@ -83,7 +85,7 @@ class EnsembleRun {
     return false;
   }
 
-  /// Of results that the user may expect and will not find.
+  /// Of results that the user may expect and will not find, or should not believe.
   void warn_of_gaps() {
     const std::vector<ensemble::Reason>& reasons = simulation_.snapshot().reasons;
     if (const auto first = std::ranges::find(reasons, ensemble::Reason::blow_up);
@@ -94,6 +96,15 @@ class EnsembleRun {
           std::ranges::count(reasons, *first),
           setup_.model().systems.labels[first - reasons.begin()],
           (folder_ / files::events).string()));
+    }
+    const std::vector<double>& errors = simulation_.snapshot().energy_errors;
+    const auto is_ruined = [](double error) { return error > ruinous_energy_error; };
+    if (const auto first = std::ranges::find_if(errors, is_ruined); first != errors.end()) {
+      observer_.warn(fmt::format(
+          "{} of the systems end with an energy error above {}, the first being system {}. Their "
+          "orbits are not to be trusted: use a shorter step, a stop rule or \"radau\".",
+          std::ranges::count_if(errors, is_ruined), ruinous_energy_error,
+          setup_.model().systems.labels[first - errors.begin()]));
     }
     if (const std::vector<double> missed = outputs_.missed_rv_times(); !missed.empty()) {
       observer_.warn(fmt::format(

@@ -60,6 +60,9 @@ Rule read_long_form(const Field& table, const Form& form) {
 
 std::optional<Rule> read_rule(const Field& field, const Form& form) {
   if (field.is_table()) return read_long_form(field, form);
+  if (field.node().as<std::string>() != nullptr) {
+    field.refuse(R"(is not a rule. Give a number, true, or a table like { action = "stop" }.)");
+  }
   if (field.node().as<bool>() == nullptr && !form.threshold.empty()) {
     return Rule{.threshold = field.positive()};
   }
