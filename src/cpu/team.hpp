@@ -11,7 +11,9 @@ namespace warpstep {
 /// The threads of one OpenMP parallel region. Every one of them must make each call.
 class Team {
  public:
-  [[nodiscard]] static std::size_t size() { return static_cast<std::size_t>(omp_get_num_threads()); }
+  [[nodiscard]] static std::size_t size() {
+    return static_cast<std::size_t>(omp_get_num_threads());
+  }
 
   /// Shares out the numbers below `count`, the same way each time, and waits for them all.
   template <class Work>

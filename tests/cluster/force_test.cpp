@@ -14,6 +14,7 @@ namespace {
 using cluster::Force;
 using cluster::Watch;
 
+class Forces : public ClusterTest {};
 WARPSTEP_CLUSTER_SUITE(Forces, every_setting());
 
 std::vector<Force> forces_on_first(std::size_t count, const cluster::System& system,

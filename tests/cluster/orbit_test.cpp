@@ -16,8 +16,11 @@ using std::numbers::pi;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
+class Orbits : public ClusterTest {};
 WARPSTEP_CLUSTER_SUITE(Orbits, best_settings());
+class Tracers : public ClusterTest {};
 WARPSTEP_CLUSTER_SUITE(Tracers, best_settings());
+class Encounters : public ClusterTest {};
 WARPSTEP_CLUSTER_SUITE(Encounters, best_settings());
 
 double largest_distance(const std::vector<Vec3d>& found, const std::vector<Vec3d>& expected) {

@@ -105,6 +105,5 @@ inline std::vector<Setting> best_settings() {
 }  // namespace warpstep::test
 
 #define WARPSTEP_CLUSTER_SUITE(Suite, settings)                         \
-  using Suite = ClusterTest;                                            \
   INSTANTIATE_TEST_SUITE_P(Cluster, Suite, testing::ValuesIn(settings), \
                            testing::PrintToStringParamName())
