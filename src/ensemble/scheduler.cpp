@@ -74,7 +74,7 @@ void Scheduler::hold(std::size_t batch) {
   load.queues.resize(2 * load.bins.back());
   for (std::size_t index = first; index < end; ++index) {
     load.offsets.push_back(archive_.offset(index) - base);
-    const Ledger& ledger = archive_[index].ledger();
+    const Ledger ledger = archive_[index].ledger();
     if (ledger.need == Need::nothing) continue;
     const int queue = queue_for(ledger.need == Need::start ? Need::start : Need::run);
     load.queues[queue * load.bins.back() + load.bins[ledger.bodies] +
