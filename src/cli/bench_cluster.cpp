@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include "cli/bench_report.hpp"
 #include "cli/commands.hpp"
 #include "run/cluster/planning.hpp"
 #include "run/devices.hpp"
-#include "warpstep/version.hpp"
 
 namespace warpstep::cli {
 namespace {
@@ -74,12 +74,7 @@ void bench_cluster_command(const BenchClusterArguments& arguments, Console& cons
     console.print(console.json() ? "" : text);
     text.clear();
   }
-  run::Node report;
-  report.set("version", std::string(version()));
-  report.set("device", device.label);
-  report.set("precision", arguments.precision);
-  report.set("results", results);
-  console.result(report, "");
+  console.result(bench_report(device.label, arguments.precision, std::move(results)), "");
 }
 
 }  // namespace warpstep::cli

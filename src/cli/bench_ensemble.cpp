@@ -5,11 +5,11 @@
 #include <array>
 #include <optional>
 
+#include "cli/bench_report.hpp"
 #include "cli/commands.hpp"
 #include "run/devices.hpp"
 #include "run/ensemble/run.hpp"
 #include "run/examples.hpp"
-#include "warpstep/version.hpp"
 
 namespace warpstep::cli {
 namespace {
@@ -105,11 +105,7 @@ void bench_ensemble_command(const BenchEnsembleArguments& arguments, Console& co
     console.print(console.json() ? "" : text);
     text.clear();
   }
-  run::Node report;
-  report.set("version", std::string(version()));
-  report.set("device", device.label);
-  report.set("results", results);
-  console.result(report, "");
+  console.result(bench_report(device.label, std::nullopt, std::move(results)), "");
 }
 
 }  // namespace warpstep::cli

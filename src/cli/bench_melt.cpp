@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
+#include "cli/bench_report.hpp"
 #include "cli/commands.hpp"
 #include "run/devices.hpp"
 #include "run/examples.hpp"
 #include "run/md/planning.hpp"
-#include "warpstep/version.hpp"
 
 namespace warpstep::cli {
 
@@ -36,12 +36,7 @@ void bench_melt_command(const BenchMeltArguments& arguments, Console& console) {
     console.print(console.json() ? "" : text);
     text.clear();
   }
-  run::Node report;
-  report.set("version", std::string(version()));
-  report.set("device", device.label);
-  report.set("precision", arguments.precision);
-  report.set("results", results);
-  console.result(report, "");
+  console.result(bench_report(device.label, arguments.precision, std::move(results)), "");
 }
 
 }  // namespace warpstep::cli

@@ -53,6 +53,10 @@ bool stars_look_around(const State& state, const Stage& stage) {
   return collides(stars, stage) || lightest.mass < 0x1p-12 * heaviest.mass;
 }
 
+bool watches(const State& state, const Stage& stage) {
+  return state.bodies.size() > state.stars || stars_look_around(state, stage);
+}
+
 void set_levels(Scheme& scheme, const Frame& frame, const Stage& stage) {
   const double unit = std::abs(frame.time);
   const double duration = stage.duration != 0 ? std::abs(stage.duration) / unit : 1;
@@ -148,7 +152,7 @@ Workload describe(const State& state, const System& system, const Stage& stage) 
   return {.stars = static_cast<std::int64_t>(state.stars),
           .tracers = tracers,
           .precision = fits_single_precision(stars, {}) ? system.precision : Precision::full,
-          .watches = tracers > 0 || stars_look_around(state, stage)};
+          .watches = watches(state, stage)};
 }
 
 Workload describe(const System& system, const Stage& stage) {
@@ -173,8 +177,7 @@ Scheme make_scheme(const State& state, const System& system, const Stage& stage,
   set_levels(scheme, state.frame, stage);
   scheme.collides = collides(state.bodies, stage);
   scheme.stars_look_around = stars_look_around(state, stage);
-  scheme.watch =
-      state.bodies.size() > state.stars || scheme.stars_look_around ? Watch::swept : Watch::none;
+  scheme.watch = watches(state, stage) ? Watch::swept : Watch::none;
   scheme.escape_radius = stage.escape_radius.value_or(infinity) / state.frame.length;
   scheme.fields = fields.data();
   scheme.field_count = static_cast<std::uint32_t>(fields.size());

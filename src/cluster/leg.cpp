@@ -75,7 +75,7 @@ double Leg::time() const {
 }
 
 std::int64_t Leg::expected_work(double duration) const {
-  // First steps are about a quarter of later ones.
+  // First steps are shorter than later ones, and guessing high would let trials waste time.
   const double span = std::abs(duration / state_.frame.time) / (state_.now == 0 ? 4 : 1);
   double blocks = 1;
   double steps = 0;

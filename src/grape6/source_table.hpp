@@ -6,16 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "cluster/body.hpp"
+#include "cluster/physics/hermite.hpp"
 
 namespace warpstep::grape6 {
-
-/// An orbit, `dt` further along its polynomial.
-inline cluster::Orbit predicted(const cluster::Orbit& orbit, double dt) {
-  const auto& [position, velocity, acceleration, jerk] = orbit;
-  return {position + dt * (velocity + dt / 2 * (acceleration + 1.0 / 3 * dt * jerk)),
-          velocity + dt * (acceleration + dt / 2 * jerk), acceleration + dt * jerk, jerk};
-}
 
 /// A j-particle, in the caller's units.
 struct Particle {
