@@ -6,6 +6,7 @@
 
 #include "run/cluster/quantities.hpp"
 #include "run/gravity/final_csv.hpp"
+#include "run/gravity/survivors.hpp"
 #include "run/state_chunk.hpp"
 
 namespace warpstep::run {
@@ -21,18 +22,7 @@ struct Survivors {
 
 Survivors survivors_of(const cluster::Snapshot& snapshot, const std::vector<std::int64_t>& ids) {
   Survivors left{snapshot.bodies, ids};
-  const auto drop_gone = [&](auto& column) {
-    std::size_t kept = 0;
-    for (std::size_t row = 0; row < column.size(); ++row) {
-      if (!snapshot.gone[row]) column[kept++] = column[row];
-    }
-    column.resize(kept);
-  };
-  drop_gone(left.bodies.masses);
-  drop_gone(left.bodies.positions);
-  drop_gone(left.bodies.velocities);
-  drop_gone(left.bodies.radii);
-  drop_gone(left.ids);
+  drop_gone(snapshot.gone, left.bodies, left.ids);
   return left;
 }
 

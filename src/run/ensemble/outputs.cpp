@@ -8,6 +8,7 @@
 
 #include "io/swarm.hpp"
 #include "run/gravity/final_csv.hpp"
+#include "run/gravity/survivors.hpp"
 #include "run/state_chunk.hpp"
 
 namespace warpstep::run {
@@ -53,18 +54,7 @@ void set_aside(const std::vector<bool>& gone, Bodies& bodies) {
 
 void leave_out(const std::vector<bool>& gone, io::Systems& systems) {
   if (std::ranges::count(gone, true) == 0) return;
-  const auto compact = [&](auto& column) {
-    std::size_t kept = 0;
-    for (std::size_t body = 0; body < column.size(); ++body) {
-      if (!gone[body]) column[kept++] = column[body];
-    }
-    column.resize(kept);
-  };
-  compact(systems.bodies.masses);
-  compact(systems.bodies.positions);
-  compact(systems.bodies.velocities);
-  compact(systems.bodies.radii);
-  compact(systems.ids);
+  drop_gone(gone, systems.bodies, systems.ids);
   std::size_t body = 0;
   std::size_t kept = 0;
   for (std::size_t& first : systems.first) {
