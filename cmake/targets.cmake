@@ -14,6 +14,11 @@ function(warpstep_configure target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endfunction()
 
+# For code with no inner loop of its own, which compiles twice as fast at -O1.
+function(warpstep_compile_quickly target)
+  target_compile_options(${target} PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
+endfunction()
+
 # warpstep_layer(NAME SOURCES...) makes the static library warpstep_NAME, alias warpstep::NAME.
 function(warpstep_layer name)
   add_library(warpstep_${name} STATIC ${ARGN})

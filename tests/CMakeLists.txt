@@ -9,8 +9,7 @@ function(warpstep_test name)
   warpstep_configure(test_${name})
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(test_${name} PRIVATE WARPSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  # Test code compiles twice as fast at -O1, and the time goes into the libraries anyway.
-  target_compile_options(test_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  warpstep_compile_quickly(test_${name})
   target_link_libraries(test_${name} PRIVATE ${test_LIBRARIES} GTest::gtest_main rapidcheck)
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")

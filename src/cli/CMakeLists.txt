@@ -3,3 +3,4 @@ add_executable(warpstep main.cpp console.cpp
   inspect.cpp plan.cpp run.cpp)
 warpstep_configure(warpstep)
 target_link_libraries(warpstep PRIVATE warpstep::run CLI11::CLI11)
+warpstep_compile_quickly(warpstep)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/box.hpp"
+#include "core/topology.hpp"
 #include "core/vec3.hpp"
 
 namespace warpstep {
@@ -28,6 +29,12 @@ struct Configuration {
   std::vector<Vec3i> images;  ///< Unwrapped position = position + images times the box's edges.
   std::vector<Vec3d> velocities;
   std::vector<double> masses;
+  std::vector<double> diameters{};
+  std::vector<std::int32_t> molecules{};  ///< Labels, as the source numbers them.
+  std::vector<std::int32_t> bodies{};     ///< Labels; -1 is in no body.
+  std::vector<Vec3d> forces{};            ///< For output: no engine reads them.
+
+  Topology topology{};
 
   [[nodiscard]] std::size_t size() const { return positions.size(); }
 };

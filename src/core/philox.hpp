@@ -37,6 +37,15 @@ enum class Purpose : std::uint32_t {
   cluster_tracers = 5,
   tracer_orbits = 6,
   ensemble_draws = 7,
+  start_positions = 8,
+  start_diameters = 9,
+  start_chains = 10,
+  start_headings = 11,
+  bath_noise = 12,
+  particle_noise = 13,
+  pair_noise = 14,
+  propulsion_noise = 15,
+  diameter_swaps = 16,
 };
 
 /// Random numbers as a function of where they are used, so that no plan can reorder them.

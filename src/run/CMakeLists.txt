@@ -1,14 +1,13 @@
 warpstep_layer(run
   csv.cpp devices.cpp distribution.cpp examples.cpp field.cpp fingerprint.cpp host.cpp json.cpp key_homes.cpp
   keys.cpp kinds.cpp log.cpp measured_space.cpp node.cpp output_folder.cpp plans.cpp run.cpp
-  settings.cpp timeline.cpp tuning.cpp
-  md/box_keys.cpp md/draws.cpp md/lattice.cpp md/model.cpp md/outputs.cpp md/pairs.cpp
-  md/planning.cpp md/run.cpp md/setup.cpp md/stages.cpp md/system.cpp)
+  settings.cpp timeline.cpp tuning.cpp)
+warpstep_compile_quickly(warpstep_run)
 target_link_libraries(warpstep_run
   PUBLIC warpstep::md warpstep::cluster warpstep::cpu warpstep::gpu warpstep::io warpstep::tune
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX)
 
-foreach(kind gravity cluster ensemble)
+foreach(kind md gravity cluster ensemble)
   add_subdirectory(${kind})
 endforeach()
 

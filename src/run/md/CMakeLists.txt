@@ -1,0 +1,9 @@
+# The start.
+target_sources(warpstep_run PRIVATE box_keys.cpp draws.cpp lattice.cpp system.cpp)
+
+# The interactions.
+target_sources(warpstep_run PRIVATE pairs.cpp)
+
+# The protocol, and what it writes.
+target_sources(warpstep_run PRIVATE
+  model.cpp outputs.cpp planning.cpp run.cpp setup.cpp stages.cpp)
