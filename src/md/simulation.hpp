@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,23 +14,14 @@
 #include "core/device.hpp"
 #include "md/engine.hpp"
 #include "md/model.hpp"
+#include "md/observables.hpp"
 #include "md/state.hpp"
 
 namespace warpstep::md {
 
-/// Totals for the system at one instant, in the user's units.
-struct Observables {
-  double potential_energy = 0;
-  double kinetic_energy = 0;
-  double virial = 0;  ///< The sum of r.f over interactions.
-  double pressure = 0;
-  double temperature = 0;
-  std::int64_t degrees_of_freedom = 0;
-  double volume = 0;
-  std::array<double, 6> pressure_tensor{};  ///< xx, yy, zz, xy, xz, yz.
-
-  bool operator==(const Observables&) const = default;
-};
+/// A copy of the particles. Taking one is quick; putting it in id order and in the user's units is
+/// left to the call, which any thread may make, once, while the simulation goes on.
+using Snapshot = std::function<Configuration()>;
 
 /// What planning needs to know of a start, without touching a device.
 Workload describe(const Configuration& start, const Stage& stage, Precision precision);
@@ -48,7 +40,7 @@ class Simulation {
              Device device);
   /// Goes on from the `state` of a simulation in this stage, to the bits that it would have
   /// reached.
-  Simulation(State state, std::vector<std::string> type_names, Stage stage, Device device);
+  Simulation(State state, Structure structure, Stage stage, Device device);
 
   /// Synchronises the velocities and goes on under another method or other interactions.
   void begin_stage(const Stage& stage);
@@ -67,10 +59,15 @@ class Simulation {
   /// The step reached by the batches collected so far.
   [[nodiscard]] std::int64_t step() const { return step_; }
 
+  /// Whether a minimisation has met its tolerance. Batches then make no more steps.
+  [[nodiscard]] bool converged() const { return converged_; }
+
   // Every batch must have been collected before these.
   Observables measure();
-  /// Wrapped positions with their images, and velocities at the same instant.
-  Configuration configuration();
+  /// Wrapped positions with their images, velocities at the same instant (with the flow, under
+  /// shear), and everything else that a Configuration holds; forces only if asked.
+  Snapshot snapshot(bool with_forces = false);
+  Configuration configuration(bool with_forces = false) { return snapshot(with_forces)(); }
   const State& state();
   [[nodiscard]] std::size_t memory() const { return engine_->memory(); }
 
@@ -89,6 +86,7 @@ class Simulation {
   std::deque<tune::Plan> plans_in_flight_;
   std::size_t abandoned_batches_ = 0;  ///< Enqueued on an engine whose frame was outgrown.
   std::int64_t step_ = 0;
+  bool converged_ = false;
 };
 
 }  // namespace warpstep::md

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 #include "core/box.hpp"
 #include "core/vec3.hpp"
+#include "md/control.hpp"
 #include "md/model.hpp"
 
 namespace warpstep::md {
@@ -32,21 +34,34 @@ struct State {
   Box frame;
   Vec3d frame_centre{};
 
+  /// What the stage's ramp or shear takes the frame to, as lx, ly, lz, xy, xz, yz.
+  std::array<double, 6> frame_goal{};
+
   std::int64_t step = 0;
-  /// Velocities belong to the instant of the positions at this step, and lag half a step after it.
   std::int64_t stage_start = 0;
-  double friction = 0;
-  int force_exponent = 0;  ///< See quanta.hpp.
+  /// Velocities belong to the instant of the positions at this step, and lag half a step after it.
+  std::int64_t synchronized_step = 0;
+  Control control;
+  int force_exponent = 0;           ///< See quanta.hpp.
+  std::uint32_t chosen_groups = 0;  ///< Bit k is set once group k has its members.
+
+  std::int64_t swaps_tried = 0, swaps_made = 0;  ///< In this stage.
 
   std::vector<Vec3<std::int64_t>> coordinates;  ///< See core/fixed_point.hpp.
   std::vector<Vec3i> images;
-  std::vector<Vec3d> velocities;  ///< In `mixed`, each is a float.
+  std::vector<Vec3d> velocities;  ///< In `mixed`, each is a float. Peculiar, under shear.
   std::vector<double> masses;
   std::vector<std::uint32_t> types;
 
+  // Each of these is empty until a run has a use for it.
+  std::vector<double> diameters;
+  std::vector<std::uint32_t> groups;      ///< Bit k is set in the members of group k.
+  std::vector<Vec3d> headings;            ///< Of self-propulsion. In `mixed`, each is a float.
+  std::vector<Vec3<std::int64_t>> sites;  ///< The coordinates that tethers pull towards.
+
   [[nodiscard]] std::size_t size() const { return coordinates.size(); }
 
-  /// The table of per-particle fields: calls `visit(name, column)` for each.
+  /// The table of per-particle fields: calls `visit(name, column)` for each that is in use.
   template <class Self, class Visit>
   static void for_each_field(Self& state, Visit visit) {
     visit("coordinates", state.coordinates);
@@ -54,6 +69,10 @@ struct State {
     visit("velocities", state.velocities);
     visit("masses", state.masses);
     visit("types", state.types);
+    if (!state.diameters.empty()) visit("diameters", state.diameters);
+    if (!state.groups.empty()) visit("groups", state.groups);
+    if (!state.headings.empty()) visit("headings", state.headings);
+    if (!state.sites.empty()) visit("sites", state.sites);
   }
 };
 

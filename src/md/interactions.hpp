@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "core/vec3.hpp"
+
+/// What acts on the particles, in the user's units and already validated.
+namespace warpstep::md {
+
+class Curve;  // See curve.hpp.
+
+enum class Shift : std::uint8_t { none, energy, force, smooth };
+
+/// How a pair's own diameter d = (d_i + d_j) (1 - nonadditivity |d_i - d_j|) / 2 enters. The
+/// potential, its cutoff and its shift are those of a pair whose diameter is `reference`.
+enum class Sizing : std::uint8_t {
+  none,
+  scale,  ///< u(r reference / d)
+  shift,  ///< u(r - d + reference)
+};
+
+/// One potential between one unordered pair of types. Several on the same pair add up.
+struct PairInteraction {
+  std::size_t first_type = 0, second_type = 0;
+  std::string_view potential;      ///< A name from `potentials()`, unless there is a `curve`.
+  std::vector<double> parameters;  ///< In the order of that potential's, or the curve's.
+  double cutoff = 0;               ///< Zero switches the pair off.
+  Shift shift = Shift::none;
+  bool tail = false;
+  Sizing sizing = Sizing::none;
+  double reference = 1;
+  double nonadditivity = 0;
+  std::shared_ptr<const Curve> curve{};  ///< A typed-in formula or a table.
+};
+
+/// One potential on one type of bond, angle or dihedral. Several on the same type add up.
+struct LinkInteraction {
+  std::size_t type = 0;
+  std::string_view potential;
+  std::vector<double> parameters;
+};
+
+/// Stands for every particle, where a group's number is expected.
+inline constexpr int everyone = -1;
+
+/// A wall, a constant field or a tether.
+struct External {
+  std::string_view potential;
+  std::vector<double> parameters;
+  int group = everyone;  ///< Whom it acts on: an index into `Stage::groups`.
+  Vec3d point{}, direction{};
+  double cutoff = 0;
+  Shift shift = Shift::none;
+};
+
+struct Interactions {
+  std::vector<PairInteraction> pairs{};
+  std::vector<LinkInteraction> bonds{}, angles{}, dihedrals{};
+  std::vector<External> externals{};
+};
+
+}  // namespace warpstep::md
