@@ -17,6 +17,7 @@ struct MdStage {
   /// While the run file is read, `final_interactions` is there, and gets all that `interactions`
   /// gets, with the numbers of the stage's end.
   md::Stage physics;
+  std::vector<std::string> walls{};  ///< The name of each wall among its externals, in order.
 };
 
 /// The stages that a table acts in, by its key `stages`: all, without one.
