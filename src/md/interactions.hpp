@@ -35,6 +35,8 @@ struct PairInteraction {
   double reference = 1;
   double nonadditivity = 0;
   std::shared_ptr<const Curve> curve{};  ///< A typed-in formula or a table.
+
+  bool operator==(const PairInteraction&) const = default;
 };
 
 /// One potential on one type of bond, angle or dihedral. Several on the same type add up.
@@ -42,6 +44,8 @@ struct LinkInteraction {
   std::size_t type = 0;
   std::string_view potential;
   std::vector<double> parameters;
+
+  bool operator==(const LinkInteraction&) const = default;
 };
 
 /// Stands for every particle, where a group's number is expected.
@@ -55,12 +59,16 @@ struct External {
   Vec3d point{}, direction{};
   double cutoff = 0;
   Shift shift = Shift::none;
+
+  bool operator==(const External&) const = default;
 };
 
 struct Interactions {
   std::vector<PairInteraction> pairs{};
   std::vector<LinkInteraction> bonds{}, angles{}, dihedrals{};
   std::vector<External> externals{};
+
+  bool operator==(const Interactions&) const = default;
 };
 
 }  // namespace warpstep::md
