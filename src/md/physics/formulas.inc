@@ -2,9 +2,14 @@
 //
 // Vector code must be compiled anew for each target, so this file has no guard and no namespace.
 // md/physics.hpp includes it for floats and doubles, and the CPU path once inside each target's
-// namespace. The includer provides `fma`, `select`, `reciprocal` and `reciprocal_sqrt`.
+// namespace. The includer includes md/physics.hpp, and provides for its number type what that
+// header does: `fma`, `select`, `min`, `max`, `abs`, `sqrt`, `reciprocal`, `reciprocal_sqrt`,
+// `exp`, `log`, `sin`, `cos`, `knot_index` and `past_knot`.
 
-#include "md/physics/lennard_jones.inc"
+// clang-format off
+#include "md/physics/potentials.inc"
+#include "md/physics/layers.inc"
+// clang-format on
 
 template <bool tilted, class Real>
 WARPSTEP_INLINE Vec3<Real> transform(const Triangular<Real>& matrix, const Vec3<Real>& v) {
@@ -19,18 +24,6 @@ WARPSTEP_INLINE Vec3<Real> transform(const Triangular<Real>& matrix, const Vec3<
 template <class Real>
 WARPSTEP_INLINE Real squared_length(const Vec3<Real>& v) {
   return fma(v.z, v.z, fma(v.y, v.y, v.x * v.x));
-}
-
-/// The potential, cut off and with its force shifted. The energy lacks the shift's constant.
-template <bool force_shifted, class Real>
-WARPSTEP_INLINE PairTerm<Real> truncated_pair(const Real& r2, const PairEntry<Real>& entry) {
-  PairTerm<Real> term = LennardJones::evaluate(r2, entry.coefficients[0], entry.coefficients[1]);
-  if constexpr (force_shifted) {
-    const Real shift_over_r = entry.force_shift * reciprocal_sqrt(r2);
-    term = {fma(shift_over_r, r2, term.energy), term.force_over_r - shift_over_r};
-  }
-  const auto inside = r2 < entry.cutoff2;
-  return {select(inside, term.energy, Real{0}), select(inside, term.force_over_r, Real{0})};
 }
 
 /// Adding the small change last keeps the damping from being lost in the rounding of 1 + damping.

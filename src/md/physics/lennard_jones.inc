@@ -1,14 +1,14 @@
 /// Lennard-Jones: u(r) = 4 epsilon ((sigma / r)^12 - (sigma / r)^6).
 struct LennardJones {
   static constexpr std::string_view name = "lj";
-  static constexpr std::array parameters = {"epsilon", "sigma"};
+  static constexpr std::array parameters = {Parameter{.name = "epsilon", .energy = 1},
+                                            Parameter{.name = "sigma", .length = 1}};
 
   static Scales scales(double epsilon, double sigma) {
     return {.length = sigma, .energy = epsilon};
   }
 
-  /// What the inner loop needs, worked out once for each pair of types. The potential is linear in
-  /// them, which lets the engines fold the quantum in.
+  /// The potential is linear in these, which lets the engines fold the quantum in.
   static std::array<double, 2> coefficients(double epsilon, double sigma) {
     const double sigma6 = sigma * sigma * sigma * sigma * sigma * sigma;
     return {48 * epsilon * sigma6 * sigma6, 24 * epsilon * sigma6};
