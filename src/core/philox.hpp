@@ -62,6 +62,9 @@ class RandomStream {
                   key_);
   }
 
+  /// For drawing many `bits` at once, in vectors.
+  [[nodiscard]] WARPSTEP_INLINE std::uint64_t key() const { return key_; }
+
   /// Uniform in (0, 1).
   [[nodiscard]] WARPSTEP_INLINE double uniform(std::uint64_t step, std::uint32_t first_id,
                                                std::uint32_t second_id) const {

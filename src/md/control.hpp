@@ -11,7 +11,7 @@ namespace warpstep::md {
 struct BathState {
   double friction = 0;   ///< Nosé-Hoover's.
   double rescaling = 0;  ///< The velocities' factor that the next kick owes, less one.
-  double heat = 0;       ///< The energy that the bath has taken since the run began.
+  double heat = 0;       ///< The energy that the bath has taken since the stage began.
 };
 
 struct PistonState {

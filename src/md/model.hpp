@@ -132,6 +132,8 @@ struct Stage {
   std::int64_t steps = 0;  ///< Under FIRE, the most.
   std::uint64_t seed = 0;
 
+  /// Draws the velocities afresh, at exactly this temperature, as the stage starts.
+  std::optional<double> start_temperature{};
   Bath bath{};
   std::vector<GroupBath> group_baths{};
   std::vector<Frozen> frozen{};

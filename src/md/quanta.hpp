@@ -28,7 +28,7 @@ WARPSTEP_INLINE double energy_quantum(int force_exponent) {
   return power_of_two(force_exponent - 40);
 }
 
-/// For the kinetic tensor in the log. It has one term a particle, so it can afford to be tiny.
+/// For the sums that have a term or a few for each particle, and so can afford to be fine.
 inline constexpr double kinetic_quantum = 0x1p-128;
 
 /// The typical force is gauged when a stage starts and on reaching each multiple of `interval`
