@@ -8,8 +8,6 @@
 namespace warpstep::md::cuda {
 
 /// Throws InputError if the system does not fit the card, or if this build has no CUDA.
-std::unique_ptr<Engine> make_engine(const State& state, const PairTable& pairs,
-                                    const Integrator& integrator, const Workload& workload,
-                                    GpuDevice device);
+std::unique_ptr<Engine> make_engine(const Setting& setting, GpuDevice device);
 
 }  // namespace warpstep::md::cuda

@@ -4,9 +4,7 @@
 
 namespace warpstep::md::cuda {
 
-std::unique_ptr<Engine> make_engine(const State& /*state*/, const PairTable& /*pairs*/,
-                                    const Integrator& /*integrator*/, const Workload& /*workload*/,
-                                    GpuDevice /*device*/) {
+std::unique_ptr<Engine> make_engine(const Setting& /*setting*/, GpuDevice /*device*/) {
   throw InputError("No GPU can be used: " + gpu::survey().obstacle + ".");
 }
 
