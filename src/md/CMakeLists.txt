@@ -1,4 +1,5 @@
 warpstep_layer(md
+  exclusions.cpp externals.cpp interactions.cpp links.cpp links_diagnosis.cpp
   conversion.cpp diagnosis.cpp frame.cpp pair_table.cpp potentials.cpp
   simulation.cpp skin.cpp state.cpp workload.cpp)
 target_link_libraries(warpstep_md

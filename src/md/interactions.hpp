@@ -53,13 +53,18 @@ inline constexpr int everyone = -1;
 
 /// A wall, a constant field or a tether.
 struct External {
-  std::string_view potential;
-  std::vector<double> parameters;
-  int group = everyone;  ///< Whom it acts on: an index into `Stage::groups`.
-  Vec3d point{}, direction{};
-  double cutoff = 0;
-  Shift shift = Shift::none;
+  enum class Kind : std::uint8_t { plane, sphere, cylinder, force, acceleration, tether };
 
+  Kind kind = Kind::plane;
+  int group = everyone;  ///< Whom it acts on: an index into `Stage::groups`.
+  /// A plane's normal or a cylinder's axis, of any length; a field; a tether's stiffness by axis.
+  Vec3d vector{};
+  Vec3d point{};  ///< On a plane or a cylinder's axis, or a sphere's centre.
+  double radius = 0;
+  bool outside = false;    ///< The side of a sphere or cylinder on which the particles are.
+  PairInteraction wall{};  ///< A potential of the distance from the wall. Its types mean nothing.
+
+  [[nodiscard]] bool is_wall() const { return kind <= Kind::cylinder; }
   bool operator==(const External&) const = default;
 };
 
@@ -70,5 +75,11 @@ struct Interactions {
 
   bool operator==(const Interactions&) const = default;
 };
+
+/// Moves every number linearly, and is exact at both ends. The two differ in nothing but numbers.
+Interactions blend(const Interactions& from, const Interactions& to, double progress);
+
+bool has_tether(const Interactions& interactions);
+std::size_t wall_count(const Interactions& interactions);
 
 }  // namespace warpstep::md
