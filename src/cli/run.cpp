@@ -14,6 +14,12 @@ std::string line(std::string_view name, std::string_view value) {
   return fmt::format("  {:<18}{}\n", name, value);
 }
 
+std::string line_if_given(const Summary& summary, std::string_view quantity,
+                          std::string_view name) {
+  if (std::ranges::count(summary.quantities, quantity, &Quantity::name) == 0) return "";
+  return line(name, fmt::format("{:g}", summary.quantity(quantity)));
+}
+
 std::string_view outcome(const Summary& summary) {
   return summary.finished ? "Ran" : "Stopped after";
 }
@@ -29,7 +35,10 @@ std::string describe_md(const Summary& summary) {
          line("potential energy",
               fmt::format("{:g} a particle", summary.quantity("potential_energy") / particles)) +
          line("total energy",
-              fmt::format("{:g} a particle", summary.quantity("total_energy") / particles));
+              fmt::format("{:g} a particle", summary.quantity("total_energy") / particles)) +
+         line_if_given(summary, "density", "density") +
+         line_if_given(summary, "max_force", "largest force") +
+         line_if_given(summary, "swap_acceptance", "swaps accepted");
 }
 
 std::string describe_cluster(const Summary& summary) {

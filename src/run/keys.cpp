@@ -31,21 +31,23 @@ std::string read_label(const Field& stage, std::span<const std::string> earlier)
   return label;
 }
 
+std::size_t read_stage_number(const Field& field, std::span<const std::string> labels) {
+  const auto* number = field.node().as<std::int64_t>();
+  const std::int64_t index =
+      number != nullptr ? *number : std::ranges::find(labels, field.name()) - labels.begin();
+  if (index < 0 || index >= std::ssize(labels)) {
+    field.refuse(fmt::format("is not a stage. Give a stage's name, or its number from 0 to {}.",
+                             labels.size() - 1));
+  }
+  return static_cast<std::size_t>(index);
+}
+
 std::vector<bool> read_acts_in(const Field& table, std::span<const std::string> labels) {
   const std::optional<Field> field = table.find("stages");
   std::vector<bool> acts_in(labels.size(), !field);
   if (!field) return acts_in;
   if (field->items().empty()) field->refuse("is empty. Name stages, or leave it out for all.");
-  for (const Field& item : field->items()) {
-    const auto* number = item.node().as<std::int64_t>();
-    const std::int64_t index =
-        number != nullptr ? *number : std::ranges::find(labels, item.name()) - labels.begin();
-    if (index < 0 || index >= std::ssize(labels)) {
-      item.refuse(fmt::format("is not a stage. Give a stage's name, or its number from 0 to {}.",
-                              labels.size() - 1));
-    }
-    acts_in[index] = true;
-  }
+  for (const Field& item : field->items()) acts_in[read_stage_number(item, labels)] = true;
   return acts_in;
 }
 

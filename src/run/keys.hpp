@@ -21,6 +21,9 @@ Vec3d read_vector(const Field& table, std::string_view key);
 /// A stage's name, or else its number from 0.
 std::string read_label(const Field& stage, std::span<const std::string> earlier);
 
+/// The place of the stage that `field` gives by name or by number.
+std::size_t read_stage_number(const Field& field, std::span<const std::string> labels);
+
 /// Whether a table acts in each stage, by its `stages`.
 std::vector<bool> read_acts_in(const Field& table, std::span<const std::string> labels);
 

@@ -12,7 +12,7 @@ namespace warpstep::run {
 void Log::write(std::string_view stage, std::span<const Quantity> quantities) {
   if (!std::exchange(has_header_, true)) {
     std::vector<std::string> header = {"stage"};
-    for (const Quantity& quantity : quantities) header.push_back(quantity.name);
+    for (const Quantity& quantity : quantities) header.push_back(csv_text(quantity.name));
     file_.write(csv_row(header));
   }
   const auto cell = [](auto value) { return std::isnan(value) ? "" : fmt::to_string(value); };

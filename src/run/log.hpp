@@ -9,7 +9,8 @@
 
 namespace warpstep::run {
 
-/// log.csv: `stage`, and a column for each quantity. The first row's names make the header.
+/// A table such as log.csv: `stage`, and a column for each quantity. The first row's names make the
+/// header.
 class Log {
  public:
   explicit Log(const std::filesystem::path& path) : file_(path) {}

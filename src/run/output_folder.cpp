@@ -5,8 +5,10 @@
 
 #include <cerrno>
 #include <fstream>
+#include <iterator>
 #include <string>
 #include <system_error>
+#include <utility>
 
 #include "run/csv.hpp"
 #include "warpstep/version.hpp"
@@ -17,15 +19,23 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view banner = "# Every value as used by Warpstep";
-/// The keys of `[system]` that name a file to be read.
-constexpr std::array input_keys = {"file", "tracer_file"};
+
+using Pair = std::pair<std::string_view, std::string_view>;
+/// Tables, and their keys that name a file to be read.
+constexpr std::array<Pair, 4> input_keys = {
+    {{"system", "file"}, {"system", "tracer_file"}, {"pair", "file"}, {"external", "file"}}};
+/// Keys of `[output]`, and the files that they ask for.
+constexpr std::array<Pair, 3> files_on_request = {
+    {{"dump", files::frames_dump},
+     {"rdf_every", files::rdf},
+     {"stress_every", files::stress_autocorrelation}}};
 
 std::string default_folder(const fs::path& run_file) {
   return run_file.filename().replace_extension(".out").string();
 }
 
-fs::path input_path(const Settings& settings, Node name) {
-  return settings.file.parent_path() / Field(name).name();
+fs::path input_path(const Settings& settings, const Field& input) {
+  return settings.file.parent_path() / input.name();
 }
 
 bool same_file(const fs::path& first, const fs::path& second) {
@@ -39,13 +49,32 @@ bool written_by_us(const fs::path& run_file) {
   return std::getline(stream, line) && line.starts_with(banner);
 }
 
-bool holds_gravity(const fs::path& folder) {
-  if (!written_by_us(folder / files::settings)) return false;
+/// The text of the run.toml that an earlier run left in `folder`; empty if there is none.
+std::string earlier_settings(const fs::path& folder) {
+  if (!written_by_us(folder / files::settings)) return "";
   std::ifstream stream(folder / files::settings);
-  for (std::string line; std::getline(stream, line);) {
-    if (line.starts_with("kind = ")) return line != R"(kind = "md")";
+  return {std::istreambuf_iterator<char>(stream), {}};
+}
+
+/// Whether the text of some settings gives `key` a value other than 0 or false.
+bool switches_on(std::string_view settings, std::string_view key) {
+  const std::string start = fmt::format("{} = ", key);
+  for (auto at = settings.find(start); at != std::string_view::npos;
+       at = settings.find(start, at)) {
+    at += start.size();
+    if (settings.find_first_not_of("0f", at) == at) return true;
   }
   return false;
+}
+
+/// Calls `visit(field, is_start)` for each key that names a file to be read.
+template <class Visit>
+void for_each_input(Node& tree, Visit visit) {
+  for (const auto& [name, key] : input_keys) {
+    for (const Field& table : Field(tree).tables(name)) {
+      if (const std::optional<Field> input = table.find(key)) visit(*input, name == "system");
+    }
+  }
 }
 
 }  // namespace
@@ -79,9 +108,14 @@ Summary OutputFolder::fill(const Observer& observer, const std::function<Summary
 
 Words OutputFolder::results(const fs::path& folder) const {
   Words names(files::of_any_run.begin(), files::of_any_run.end());
-  // Where only molecular dynamics has run, a final.csv is the user's own.
-  if (settings_.tree.at<std::string>("kind") != "md" || holds_gravity(folder)) {
-    names.insert(names.end(), files::of_gravity.begin(), files::of_gravity.end());
+  // A final.csv or an rdf.csv is the user's own, unless this run or the earlier one writes it.
+  for (const std::string& settings : {'\n' + to_toml(settings_.tree), earlier_settings(folder)}) {
+    if (settings.find("\nkind = ") != settings.find("\nkind = \"md\"")) {
+      names.insert(names.end(), files::of_gravity.begin(), files::of_gravity.end());
+    }
+    for (const auto& [key, file] : files_on_request) {
+      if (switches_on(settings, key)) names.push_back(file);
+    }
   }
   return names;
 }
@@ -106,11 +140,10 @@ void OutputFolder::check() const {
           "output.folder=next.out.",
           name, what));
     };
-    for (const std::string_view key : input_keys) {
-      const Node* input = settings_.tree.find("system")->find(key);
-      protect(input != nullptr && same_file(file, input_path(settings_, *input)),
-              "its own start file");
-    }
+    for_each_input(settings_.tree, [&](const Field& input, bool is_start) {
+      protect(same_file(file, input_path(settings_, input)),
+              is_start ? "its own start file" : "its own table");
+    });
     protect(same_file(file, settings_.file) && !written_by_us(file), "its own run file");
     protect(fs::is_directory(status), "a folder");
   }
@@ -137,11 +170,10 @@ void OutputFolder::open() const {
   // Run from where it lies, it finds the same start and writes beside itself, not over itself.
   Node tree = settings_.tree;
   tree.find("output")->set("folder", default_folder(files::settings));
-  for (const std::string_view key : input_keys) {
-    Node* input = tree.find("system")->find(key);
-    if (input == nullptr || fs::path(Field(*input).name()).is_absolute()) continue;
-    input->value = fs::proximate(input_path(settings_, *input), path_).string();
-  }
+  for_each_input(tree, [&](const Field& input, bool /*is_start*/) {
+    if (fs::path(input.name()).is_absolute()) return;
+    input.node().value = fs::proximate(input_path(settings_, input), path_).string();
+  });
   TextFile(path_ / files::settings)
       .write(fmt::format("{} {}.\n{}", banner, version(), to_toml(tree)));
 }

@@ -22,6 +22,9 @@ inline constexpr std::string_view frames_xyz = "frames.xyz";
 inline constexpr std::string_view final = "final.gsd";
 inline constexpr std::string_view final_xyz = "final.xyz";
 inline constexpr std::string_view checkpoint = "checkpoint.gsd";
+inline constexpr std::string_view frames_dump = "frames.lammpstrj";
+inline constexpr std::string_view rdf = "rdf.csv";
+inline constexpr std::string_view stress_autocorrelation = "stress_autocorrelation.csv";
 inline constexpr std::string_view final_csv = "final.csv";
 inline constexpr std::string_view events = "events.csv";
 inline constexpr std::string_view tracers = "tracers.csv";
@@ -58,7 +61,7 @@ class OutputFolder {
   void check() const;
   void open() const;
 
-  const Settings& settings_;
+  Settings& settings_;
   Field field_;
   std::filesystem::path path_;
   bool overwrite_;

@@ -18,38 +18,79 @@ tune::Tuner recall_tuner(const tune::Proposal& proposal, const tune::WisdomKey& 
                                 .earlier = tune::Wisdom().recall(key, proposal.space)});
 }
 
-bool Tuning::serves(const tune::Space& space) const {
+bool Tuning::Search::serves(const tune::Space& space) const {
   const auto same = [](const tune::Knob& a, const tune::Knob& b) {
     return a.name == b.name && a.values == b.values;
   };
-  return tuner_ && std::ranges::equal(knobs_, space.knobs(), same) &&
-         space.contains(tuner_->best());
+  return std::ranges::equal(knobs, space.knobs(), same) && space.contains(tuner.best());
+}
+
+void Tuning::Search::keep() {
+  if (!std::exchange(used, false)) return;
+  const bool tried = std::exchange(kept_records, tuner.records().size()) != tuner.records().size();
+  // A run too short for a trial still saves up time for the next run's.
+  if (tried || (!tuner.settled() && tuner.findings().price > 0)) {
+    tune::Wisdom().remember(key, tuner.findings());
+  }
+}
+
+bool Tuning::serves(const tune::Space& space) const {
+  return !searches_.empty() && searches_.front().serves(space);
 }
 
 void Tuning::begin(const tune::Proposal& proposal, tune::WisdomKey key, std::int64_t work_done,
-                   std::int64_t work_left) {
-  knobs_ = proposal.space.knobs();
-  if (!tuner_) {
-    for (const tune::Knob& knob : knobs_) columns_.push_back(knob.name);
+                   std::int64_t work_left, std::string kind) {
+  if (searches_.empty()) {
+    for (const tune::Knob& knob : proposal.space.knobs()) columns_.push_back(knob.name);
     std::vector<std::string> header = {names_.start, names_.work};
     header.insert(header.end(), columns_.begin(), columns_.end());
     header.insert(header.end(), {"seconds", names_.price, "verdict"});
     file_.write(csv_row(header));
+  } else {
+    set_aside(work_done);
+    save();
   }
-  key_ = std::move(key);
-  tuner_ = recall_tuner(proposal, key_, work_left);
-  first_work_ = work_done;
-  saved_records_ = 0;
+  constexpr std::size_t most_searches = 16;
+  if (searches_.size() == most_searches) searches_.pop_back();
+  tune::Tuner recalled = recall_tuner(proposal, key, work_left);
+  searches_.push_front({.tuner = std::move(recalled),
+                        .kind = std::move(kind),
+                        .knobs = proposal.space.knobs(),
+                        .key = std::move(key),
+                        .others_work = work_done});
+}
+
+bool Tuning::resume(std::string_view kind, const tune::Space& space, std::int64_t work_done) {
+  const auto search = std::ranges::find_if(
+      searches_, [&](const Search& each) { return each.kind == kind && each.serves(space); });
+  if (search == searches_.end()) return false;
+  set_aside(work_done);
+  search->others_work += work_done - search->set_aside_at;
+  searches_.splice(searches_.begin(), searches_, search);
+  return true;
 }
 
 void Tuning::save() {
-  const std::vector<tune::Record>& records = tuner().records();
-  // A run too short for a trial still saves up time for the next run's.
-  if (records.size() == saved_records_ && (tuner().settled() || tuner().findings().price == 0))
-    return;
+  write_trials();
+  for (Search& search : searches_) search.keep();
+}
+
+tune::Tuner& Tuning::tuner() {
+  searches_.front().used = true;
+  return searches_.front().tuner;
+}
+
+void Tuning::set_aside(std::int64_t work_done) {
+  write_trials();
+  searches_.front().set_aside_at = work_done;
+}
+
+void Tuning::write_trials() {
+  Search& search = searches_.front();
+  const std::vector<tune::Record>& records = search.tuner.records();
   std::string text;
-  for (const tune::Record& record : std::span(records).subspan(saved_records_)) {
-    std::vector<std::string> row = {fmt::to_string(first_work_ + record.start),
+  for (const tune::Record& record : std::span(records).subspan(search.written_records)) {
+    std::vector<std::string> row = {fmt::to_string(search.others_work + record.start),
                                     fmt::to_string(record.work)};
     for (const std::string& knob : columns_) {
       const auto value = record.plan.find(knob);
@@ -61,8 +102,7 @@ void Tuning::save() {
     text += csv_row(row);
   }
   file_.write(text);
-  saved_records_ = records.size();
-  tune::Wisdom().remember(key_, tuner().findings());
+  search.written_records = records.size();
 }
 
 }  // namespace warpstep::run

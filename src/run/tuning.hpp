@@ -3,8 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <optional>
+#include <list>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -21,7 +22,7 @@ std::string build_identity();
 tune::Tuner recall_tuner(const tune::Proposal& proposal, const tune::WisdomKey& key,
                          std::int64_t expected_work);
 
-/// The tuning of a whole run: a tuner for each stretch of like stages, its trials in a CSV file,
+/// The tuning of a whole run: a tuner for each kind of stage, its trials in a CSV file,
 /// and its findings kept for later runs.
 class Tuning {
  public:
@@ -37,23 +38,38 @@ class Tuning {
 
   /// Whether the present tuner can go on with this space.
   [[nodiscard]] bool serves(const tune::Space& space) const;
-  /// Starts a new tuner once so much work is done.
+  /// Starts a new tuner once so much work is done. `kind` names its work for `resume`.
   void begin(const tune::Proposal& proposal, tune::WisdomKey key, std::int64_t work_done,
-             std::int64_t work_left);
+             std::int64_t work_left, std::string kind = "");
+  /// Goes on with the present tuner or a recent one, if one is of this kind and serves the space.
+  bool resume(std::string_view kind, const tune::Space& space, std::int64_t work_done);
   /// Writes the trials since the last call, and keeps the findings so far.
   void save();
 
-  [[nodiscard]] tune::Tuner& tuner() { return tuner_.value(); }
+  [[nodiscard]] tune::Tuner& tuner();
 
  private:
+  struct Search {
+    tune::Tuner tuner;
+    std::string kind;
+    std::vector<tune::Knob> knobs;
+    tune::WisdomKey key;
+    std::int64_t others_work = 0;  ///< The run's work that it has not seen.
+    std::int64_t set_aside_at = 0;
+    std::size_t written_records = 0, kept_records = 0;
+    bool used = false;  ///< Since its findings were kept.
+
+    [[nodiscard]] bool serves(const tune::Space& space) const;
+    void keep();
+  };
+
+  void set_aside(std::int64_t work_done);
+  void write_trials();
+
   TextFile file_;
   Columns names_;
   std::vector<std::string> columns_;
-  std::optional<tune::Tuner> tuner_;
-  std::vector<tune::Knob> knobs_;
-  tune::WisdomKey key_;
-  std::int64_t first_work_ = 0;
-  std::size_t saved_records_ = 0;
+  std::list<Search> searches_;  ///< The present one first, and then by how recent they are.
 };
 
 }  // namespace warpstep::run

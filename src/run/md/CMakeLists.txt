@@ -6,4 +6,5 @@ target_sources(warpstep_run PRIVATE pairs.cpp)
 
 # The protocol, and what it writes.
 target_sources(warpstep_run PRIVATE
-  model.cpp outputs.cpp planning.cpp run.cpp setup.cpp stages.cpp)
+  baths.cpp columns.cpp deformations.cpp frames.cpp methods.cpp model.cpp outputs.cpp planning.cpp
+  repeats.cpp run.cpp sampling.cpp setup.cpp stages.cpp)

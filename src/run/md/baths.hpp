@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "md/model.hpp"
@@ -24,8 +25,13 @@ md::Axes read_axes(const Field& field, int dimensions);
 std::vector<double> read_by_type(const Field& field, const System& system, ReadNumber read,
                                  Observer& observer);
 
-/// One of `allowed`, by its name: "none", "nose-hoover", "rescaling", "isokinetic", "langevin",
-/// "brownian" or "dpd".
+/// "none", "nose-hoover", "rescaling", "isokinetic", "langevin", "brownian" or "dpd".
+std::string_view name_of(md::Thermostat thermostat);
+
+/// Whether it only scales the velocities that there are, and so cannot warm what is at rest.
+bool scales_velocities(md::Thermostat thermostat);
+
+/// One of `allowed`, by its name.
 md::Thermostat read_thermostat(const Field& field, const std::vector<md::Thermostat>& allowed);
 
 /// From the keys `temperature`, `tau` (100 `dt` by default), `gamma`, `axes` and, for DPD,

@@ -2,6 +2,11 @@
 
 #include "run/field.hpp"
 #include "run/keys.hpp"
+#include "run/md/baths.hpp"
+#include "run/md/exclusions.hpp"
+#include "run/md/externals.hpp"
+#include "run/md/groups.hpp"
+#include "run/md/links.hpp"
 #include "run/md/pairs.hpp"
 
 namespace warpstep::run {
@@ -16,8 +21,9 @@ constexpr double bytes_on_host = 400;
 
 MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
   const Field root(settings.tree);
-  root.allow({"kind", "precision", "system", "pair", "stage", "output", "plan"},
-             {"vars", "scan", "bond", "angle", "dihedral", "external", "stop"});
+  root.allow({"kind", "precision", "system", "pair", "bond", "angle", "dihedral", "external",
+              "group", "stage", "repeat", "output", "plan"},
+             {"vars", "scan", "stop"});
 
   MdModel model;
   model.precision = read_precision(root);
@@ -25,10 +31,14 @@ MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
       root.require("system", "Add a [system]; `warpstep example melt` prints a whole run file.");
   model.system = read_system(system, settings.file.parent_path(),
                              on_host ? bytes_on_host : bytes_beside_a_card, observer);
-  model.stages = read_stages(root, model.system.start.step, observer);
-  read_pairs(root, model.system, model.stages, observer);
-  if (model.system.lattice && model.system.temperature.value_or(0) == 0 &&
-      model.stages.front().physics.method == md::Method::nvt) {
+  model.stages = read_stages(root, model.system, observer);
+  for (const auto read : {read_groups, read_exclusions, read_pairs, read_links, read_externals}) {
+    read(root, model.system, model.stages, observer);
+  }
+  complete_stages(root, model.system, model.precision, model.stages, observer);
+  if (const md::Stage& first = model.stages.front().physics;
+      model.system.lattice && model.system.temperature.value_or(0) == 0 &&
+      !first.start_temperature && scales_velocities(first.bath.thermostat)) {
     observer.warn(system.message(
         "is a lattice at rest, and the thermostat only scales the velocities that there are. Give "
         "system.temperature."));

@@ -17,9 +17,7 @@ struct MdModel {
   System system;
   std::vector<MdStage> stages;
 
-  [[nodiscard]] std::int64_t steps() const {
-    return stages.back().last_step() - stages.front().first_step;
-  }
+  [[nodiscard]] std::int64_t steps() const { return total_steps(stages); }
 };
 
 /// Reads all but `[plan]` and the output folder, and writes the defaults that it used into

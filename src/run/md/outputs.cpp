@@ -1,130 +1,179 @@
 #include "run/md/outputs.hpp"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
-#include "run/state_chunk.hpp"
+#include "md/roles.hpp"
 
 namespace warpstep::run {
 namespace {
 
-/// Raised whenever a chunk under warpstep/state changes its meaning.
-constexpr std::uint32_t state_version = 1;
+using enum Background::Size;
 
-bool due(std::int64_t step, std::int64_t every) { return every > 0 && step % every == 0; }
+Schedule from_stage_start(std::int64_t every) { return {every, Schedule::Spacing::linear}; }
 
-std::vector<Quantity> log_quantities(std::int64_t step, double time,
-                                     const md::Observables& observables, int dimensions) {
-  std::vector<Quantity> quantities = name_quantities(observables);
-  quantities.insert(quantities.begin(), {{"step", step}, {"time", time}});
-  quantities.push_back({"W", observables.virial / dimensions});
-  constexpr std::array names = {"pxx", "pyy", "pzz", "pxy", "pxz", "pyz"};
-  for (std::size_t part = 0; part < names.size(); ++part) {
-    quantities.push_back({names[part], observables.pressure_tensor[part]});
+/// The range was checked against the start's box, which may have shrunk since.
+analysis::RadialDistribution::Options rdf_options(const Sampling& sampling, const Box& box) {
+  std::optional<double> range = sampling.rdf_range;
+  for (int axis = 0; range && axis < box.dimensions; ++axis) {
+    if (box.periodic[axis]) range = std::min(*range, box.width(axis) / 2);
   }
-  return quantities;
-}
-
-std::array<double, 6> edges_of(const Box& box) {
-  return {box.lx, box.ly, box.lz, box.xy, box.xz, box.yz};
-}
-
-void write_with_state(const std::filesystem::path& path, const Configuration& configuration,
-                      const md::State& state, double time, std::string_view device) {
-  const std::array version = {state_version};
-  const std::array units = {state.units.length, state.units.mass, state.units.time};
-  const std::array<std::uint8_t, 1> bits = {
-      static_cast<std::uint8_t>(state.precision == Precision::mixed ? 32 : 64)};
-  const std::array box = edges_of(state.box);
-  const std::array frame = edges_of(state.frame);
-  const std::array centre = {state.frame_centre};
-  const std::array stage_start = {state.stage_start};
-  const std::array friction = {state.friction};
-  const std::array<std::int32_t, 1> exponent = {state.force_exponent};
-  const std::array times = {time};
-  const std::vector<std::uint8_t> device_text(device.begin(), device.end());
-
-  std::vector<io::gsd::Chunk> chunks = {state_chunk("version", version),
-                                        state_chunk("units", units),
-                                        state_chunk("bits", bits),
-                                        state_chunk("box", box),
-                                        state_chunk("frame", frame),
-                                        state_chunk("frame_centre", centre),
-                                        state_chunk("stage_start", stage_start),
-                                        state_chunk("friction", friction),
-                                        state_chunk("force_exponent", exponent),
-                                        state_chunk("time", times),
-                                        state_chunk("device", device_text)};
-  md::State::for_each_field(state, [&](std::string_view name, const auto& column) {
-    chunks.push_back(state_chunk(name, column));
-  });
-  io::GsdWriter(path, io::GsdWriter::Precision::exact).append(configuration, chunks);
+  return {.range = range, .bins = sampling.rdf_bins};
 }
 
 }  // namespace
 
-std::vector<Quantity> name_quantities(const md::Observables& observables) {
-  return {{"potential_energy", observables.potential_energy},
-          {"kinetic_energy", observables.kinetic_energy},
-          {"total_energy", observables.potential_energy + observables.kinetic_energy},
-          {"virial", observables.virial},
-          {"pressure", observables.pressure},
-          {"temperature", observables.temperature},
-          {"degrees_of_freedom", observables.degrees_of_freedom},
-          {"volume", observables.volume}};
-}
+MdOutputs::MdOutputs(const OutputFolder& folder, std::span<const MdStage> stages,
+                     md::Simulation& simulation)
+    : folder_(folder),
+      simulation_(simulation),
+      columns_(stages, simulation.workload().particles),
+      log_(folder / files::log),
+      frames_(folder) {}
 
-MdOutputs::MdOutputs(const OutputFolder& folder, md::Simulation& simulation)
-    : folder_(folder), simulation_(simulation), log_(folder / files::log) {}
-
-std::int64_t MdOutputs::steps_to_next(const MdStage& stage) const {
-  const std::int64_t step = simulation_.step();
-  std::int64_t steps = stage.last_step() - step;
-  for (const std::int64_t every : {stage.schedule.log_every, stage.schedule.frames_every}) {
-    if (every > 0) steps = std::min(steps, every - step % every);
+std::int64_t MdOutputs::steps_to_next(const Leg& leg) const {
+  const Sampling& sampling = leg.sampling();
+  std::int64_t steps = leg.last_step() - simulation_.step();
+  for (const Schedule& schedule :
+       {sampling.log, sampling.frames, from_stage_start(sampling.rdf_every),
+        from_stage_start(sampling.stress_every)}) {
+    steps = std::min(steps, schedule.steps_to_next(simulation_.step(), leg.first_step()));
   }
   return steps;
 }
 
-void MdOutputs::at_start(const MdStage& stage) {
-  if (logged_stage_ == nullptr) log(stage);
-  if (stage.schedule.frames_every > 0 && !frames_) frame(stage);
-  if (due(simulation_.step(), stage.schedule.frames_every)) frame(stage);
-}
-
-void MdOutputs::after_steps(const MdStage& stage, bool last) {
-  if (last || due(simulation_.step(), stage.schedule.log_every)) log(stage);
-  if (due(simulation_.step(), stage.schedule.frames_every)) frame(stage);
-}
-
-void MdOutputs::write_end(const MdStage& stage, bool finished, std::string_view device) {
-  const Configuration configuration = simulation_.configuration();
-  write_with_state(folder_ / (finished ? files::final : files::checkpoint), configuration,
-                   simulation_.state(), stage.time_at(simulation_.step()), device);
-  if (finished && stage.schedule.xyz)
-    io::XyzWriter(folder_ / files::final_xyz).append(configuration);
-}
-
-void MdOutputs::log(const MdStage& stage) {
+void MdOutputs::at_start(const Leg& leg) {
+  sampled_ = {};
+  if (!std::exchange(started_, true)) log(leg);
+  const Schedule& frames = leg.sampling().frames;
   const std::int64_t step = simulation_.step();
-  if (logged_stage_ == &stage && logged_step_ == step) return;
-  observables_ = simulation_.measure();
-  const int dimensions = simulation_.workload().frame.dimensions;
-  log_.write(stage.label, log_quantities(step, stage.time_at(step), observables_, dimensions));
-  logged_stage_ = &stage;
-  logged_step_ = step;
+  // A block's first frame is its time origin, so it is there even if the last stage ended on one.
+  const bool wanted = frames.spacing != Schedule::Spacing::multiples || framed_step_ < 0 ||
+                      (frames.due(step, step) && framed_step_ != step);
+  if (frames.every > 0 && wanted) write_frame(leg);
+  gather(leg);
 }
 
-void MdOutputs::frame(const MdStage& stage) {
-  if (framed_step_ == simulation_.step()) return;
-  const Configuration configuration = simulation_.configuration();
-  if (!frames_) frames_.emplace(folder_ / files::frames);
-  frames_->append(configuration);
-  if (stage.schedule.xyz) {
-    if (!xyz_frames_) xyz_frames_.emplace(folder_ / files::frames_xyz);
-    xyz_frames_->append(configuration);
+void MdOutputs::after_steps(const Leg& leg) {
+  if (leg.sampling().log.due(simulation_.step(), leg.first_step())) log(leg);
+  if (leg.sampling().frames.due(simulation_.step(), leg.first_step())) write_frame(leg);
+  gather(leg);
+}
+
+void MdOutputs::at_end(const Leg& leg) {
+  log(leg);
+  if (leg.sampling().frame_at_end) write_frame(leg);
+  if (leg.sampling().rdf_every > 0) {
+    background_.post(small, [this, label = leg.label()] {
+      write_table(rdf_file_, files::rdf, label, std::exchange(rdf_, {})->table());
+    });
   }
+  if (stress_) {
+    background_.post(small, [this, label = leg.label(), table = stress_->table()] {
+      write_table(stress_file_, files::stress_autocorrelation, label, table);
+    });
+    stress_.reset();
+  }
+}
+
+void MdOutputs::close(const Leg& leg, bool finished, std::string_view device) {
+  io::Frame frame = empty_frame(leg);
+  frame.configuration = simulation_.configuration();
+  write_with_state(folder_ / (finished ? files::final : files::checkpoint), frame,
+                   simulation_.state(), device);
+  if (finished && leg.sampling().xyz) {
+    io::open_writer(folder_ / files::final_xyz, io::Format::extended_xyz)->append(frame);
+  }
+  background_.finish();
+}
+
+std::vector<Quantity> MdOutputs::summary(const Leg& leg) const {
+  return columns_.summary(leg.stage(), leg.at(simulation_.step()), observables_);
+}
+
+const md::Observables& MdOutputs::measure() {
+  if (sampled_.measure != simulation_.step()) observables_ = simulation_.measure();
+  sampled_.measure = simulation_.step();
+  return observables_;
+}
+
+void MdOutputs::log(const Leg& leg) {
+  const std::int64_t step = simulation_.step();
+  if (std::exchange(sampled_.row, step) == step) return;
+  background_.post(small, [this, leg, step, seen = measure()] {
+    log_.write(leg.label(), columns_.row(leg.stage(), leg.at(step), seen));
+  });
+}
+
+void MdOutputs::write_frame(const Leg& leg) {
   framed_step_ = simulation_.step();
+  if (std::exchange(sampled_.frame, framed_step_) == framed_step_) return;
+  const Sampling& sampling = leg.sampling();
+  const std::vector<std::int64_t>* ids = chosen_ids(sampling);
+  background_.post(large, [this, &sampling, ids, frame = empty_frame(leg),
+                           snapshot = simulation_.snapshot(sampling.fields.forces)]() mutable {
+    frame.configuration = snapshot();
+    frames_.append(std::move(frame), sampling, ids);
+  });
+}
+
+void MdOutputs::gather(const Leg& leg) {
+  const Sampling& sampling = leg.sampling();
+  if (from_stage_start(sampling.stress_every).due(simulation_.step(), leg.first_step())) {
+    const md::Observables& seen = measure();
+    if (!stress_) {
+      stress_.emplace(seen.box.dimensions,
+                      static_cast<double>(sampling.stress_every) * leg.method().dt);
+    }
+    stress_->add(seen.pressure_tensor, seen.volume, seen.temperature);
+  }
+  if (from_stage_start(sampling.rdf_every).due(simulation_.step(), leg.first_step())) {
+    background_.post(large, [this, &sampling, snapshot = simulation_.snapshot()] {
+      const Configuration frame = snapshot();
+      if (!rdf_) rdf_.emplace(rdf_options(sampling, *frame.box));
+      rdf_->add(frame);
+    });
+  }
+}
+
+io::Frame MdOutputs::empty_frame(const Leg& leg) const {
+  const Instant now = leg.at(simulation_.step());
+  io::Frame frame;
+  frame.time = now.time;
+  if (columns_.has_strain()) frame.strain = now.strain;
+  frame.stage = leg.label();
+  return frame;
+}
+
+/// Particles are chosen at a stage's first frame, and stay so through its repetitions. A group that
+/// the simulation has chosen already keeps its members.
+const std::vector<std::int64_t>* MdOutputs::chosen_ids(const Sampling& sampling) {
+  if (!sampling.particles) return nullptr;
+  const auto [entry, fresh] = ids_.try_emplace(&sampling);
+  if (!fresh) return &entry->second;
+  const auto& [members, group] = *sampling.particles;
+  const Configuration all = simulation_.configuration();
+  const md::State& state = simulation_.state();
+  const std::uint32_t bit = group ? state.chosen_groups & 1U << *group : 0;
+  for (std::uint32_t id = 0; id < all.size(); ++id) {
+    if (bit != 0 ? (state.groups[id] & bit) != 0
+                 : md::contains(members, id, all.types[id], all.positions[id])) {
+      entry->second.push_back(id);
+    }
+  }
+  return &entry->second;
+}
+
+void MdOutputs::write_table(std::optional<Log>& file, std::string_view name, std::string_view stage,
+                            const analysis::Table& table) const {
+  if (!file) file.emplace(folder_ / name);
+  std::vector<Quantity> row(table.size());
+  for (std::size_t line = 0; line < table.front().values.size(); ++line) {
+    for (std::size_t column = 0; column < table.size(); ++column) {
+      row[column] = {table[column].name, table[column].values[line]};
+    }
+    file->write(stage, row);
+  }
 }
 
 }  // namespace warpstep::run

@@ -1,54 +1,80 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
-#include "io/gsd_writer.hpp"
-#include "io/xyz_writer.hpp"
+#include "analysis/radial_distribution.hpp"
+#include "analysis/stress_correlator.hpp"
 #include "md/simulation.hpp"
+#include "run/background.hpp"
 #include "run/log.hpp"
-#include "run/md/stages.hpp"
+#include "run/md/columns.hpp"
+#include "run/md/frames.hpp"
+#include "run/md/leg.hpp"
 #include "run/output_folder.hpp"
 #include "warpstep/run.hpp"
 
 namespace warpstep::run {
 
-/// Under the names that log.csv and summary.json share.
-std::vector<Quantity> name_quantities(const md::Observables& observables);
-
-/// The log and the frames of a run. Intervals count from step 0, not from the start of a stage.
+/// All that a run samples. The stepping thread only measures and takes snapshots; another makes
+/// rows, frames and histograms of them.
 class MdOutputs {
  public:
-  MdOutputs(const OutputFolder& folder, md::Simulation& simulation);
+  MdOutputs(const OutputFolder& folder, std::span<const MdStage> stages,
+            md::Simulation& simulation);
 
-  /// Steps until the next output or the end of the stage.
-  [[nodiscard]] std::int64_t steps_to_next(const MdStage& stage) const;
+  /// Steps until the next output or the end of the leg.
+  [[nodiscard]] std::int64_t steps_to_next(const Leg& leg) const;
 
-  /// Each writes what is due at the simulation's step. A stage's last row is always due.
-  void at_start(const MdStage& stage);
-  void after_steps(const MdStage& stage, bool last);
+  // Each samples what is due at the simulation's step.
+  void at_start(const Leg& leg);
+  void after_steps(const Leg& leg);
+  void at_end(const Leg& leg);
 
-  /// The configuration and the exact state, as final.gsd or, if not `finished`, as checkpoint.gsd.
-  void write_end(const MdStage& stage, bool finished, std::string_view device);
+  /// Waits for all output, and writes final.gsd or, if not `finished`, checkpoint.gsd.
+  void close(const Leg& leg, bool finished, std::string_view device);
 
-  /// As of the last row of the log.
+  // As of the last leg's end.
   [[nodiscard]] const md::Observables& observables() const { return observables_; }
+  [[nodiscard]] std::vector<Quantity> summary(const Leg& leg) const;
 
  private:
-  void log(const MdStage& stage);
-  void frame(const MdStage& stage);
+  /// The step of the last sample of each sort in this leg.
+  struct Sampled {
+    std::int64_t measure = -1, row = -1, frame = -1;
+  };
+
+  const md::Observables& measure();
+  void log(const Leg& leg);
+  void write_frame(const Leg& leg);
+  void gather(const Leg& leg);
+  [[nodiscard]] io::Frame empty_frame(const Leg& leg) const;
+  const std::vector<std::int64_t>* chosen_ids(const Sampling& sampling);
+  void write_table(std::optional<Log>& file, std::string_view name, std::string_view stage,
+                   const analysis::Table& table) const;
 
   const OutputFolder& folder_;
   md::Simulation& simulation_;
-  Log log_;
+  const MdColumns columns_;
   md::Observables observables_;
-  const MdStage* logged_stage_ = nullptr;
-  std::int64_t logged_step_ = -1;
-  std::int64_t framed_step_ = -1;
-  std::optional<io::GsdWriter> frames_;
-  std::optional<io::XyzWriter> xyz_frames_;
+  Sampled sampled_;
+  bool started_ = false;
+  std::int64_t framed_step_ = -1;  ///< In any leg.
+  std::map<const Sampling*, std::vector<std::int64_t>> ids_;
+  std::optional<analysis::StressCorrelator> stress_;
+
+  // Only the background's jobs touch these.
+  Log log_;
+  FrameFiles frames_;
+  std::optional<analysis::RadialDistribution> rdf_;
+  std::optional<Log> rdf_file_, stress_file_;
+
+  Background background_;  ///< Last, so that its jobs end before what they use.
 };
 
 }  // namespace warpstep::run

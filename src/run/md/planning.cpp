@@ -19,12 +19,22 @@ namespace {
 /// better order than they ever will again.
 constexpr std::int64_t warming_steps = 500;
 
-/// The first stage alone, going on for as long as it is stepped; a ramp stays at its start.
+/// The first stage alone, going on for as long as it is stepped; its ramps stay at their start.
 MdSetup set_up_endless(Settings& settings, const RunOptions& options, Observer& observer) {
   ChosenDevice device = choose_device(options, observer);
   MdModel model = read_md_model(settings, device.is_cpu(), observer);
   model.stages.resize(1);
-  model.stages.front().physics.steps = endless;
+  MdStage& first = model.stages.front();
+  if (first.physics.tolerance) {
+    throw InputError(fmt::format(
+        "{}: the first stage is a minimisation, which ends before it can be timed. Start from a "
+        "run's final.gsd, or time another method, like --set stage.0.method=nve.",
+        first.origin));
+  }
+  first.physics.steps = endless;
+  first.physics.box_ramp.reset();
+  first.repeat.reset();
+  first.series.clear();
   return {settings, std::move(model), std::move(device), observer};
 }
 

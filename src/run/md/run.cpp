@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <optional>
+#include <string>
 #include <utility>
 
 #include "run/md/outputs.hpp"
@@ -14,6 +17,9 @@
 namespace warpstep::run {
 namespace {
 
+/// Findings are kept at the end of a stage, but no more often than this.
+constexpr double seconds_between_saves = 10;
+
 /// A run from its first step to its summary, in a folder that is open.
 class MdRun {
  public:
@@ -22,70 +28,105 @@ class MdRun {
         simulation_(setup.simulation()),
         folder_(folder),
         observer_(observer),
-        outputs_(folder, simulation_),
+        outputs_(folder, setup.stages(), simulation_),
         tuning_(folder / files::tuning,
                 {.start = "step", .work = "steps", .price = "seconds_per_step"}),
         first_step_(simulation_.step()),
-        last_step_(setup.stages().back().last_step()) {}
+        last_step_(first_step_ + total_steps(setup.stages())) {}
 
   Summary run() {
-    observer_.note(fmt::format("{} particles, {} steps, on {}", simulation_.workload().particles,
-                               last_step_ - first_step_, setup_.device().label));
-    const MdStage* stage = nullptr;
-    for (const MdStage& next : setup_.stages()) {
-      begin(next, std::exchange(stage, &next));
-      step_through(next);
-      if (simulation_.step() < next.last_step()) break;
+    const bool minimises = std::ranges::any_of(
+        setup_.stages(), [](const MdStage& stage) { return stage.physics.tolerance.has_value(); });
+    observer_.note(fmt::format("{} particles, {}{} steps, on {}", simulation_.workload().particles,
+                               minimises ? "at most " : "", last_step_ - first_step_,
+                               setup_.device().label));
+    walk(setup_.stages(), [&](const MdStage& stage, std::int64_t repetition) {
+      if (leg_ && observer_.stop_requested()) return finished_ = false;
+      begin(stage, repetition);
+      step_through();
+      return finished_;
+    });
+    tuning_.save();
+    outputs_.close(*leg_, finished_, setup_.device().identity);
+    if (unconverged_ > 1) {
+      observer_.warn(fmt::format("{} minimisations fell short in all; max_force in {} shows them.",
+                                 unconverged_, files::log));
     }
-    const bool finished = simulation_.step() == last_step_;
-    outputs_.write_end(*stage, finished, setup_.device().identity);
-    return summarise(*stage, finished);
+    return summarise(minimises);
   }
 
  private:
-  void begin(const MdStage& stage, const MdStage* previous) {
-    if (previous != nullptr) simulation_.begin_stage(stage.physics);
+  void begin(const MdStage& stage, std::int64_t repetition) {
+    const std::int64_t step = simulation_.step();
+    if (leg_) simulation_.begin_stage(stage.physics_in(repetition));
+    leg_ = Leg(stage, repetition, leg_ ? leg_->at(step) : Instant{.step = step});
+
     const tune::Proposal proposal = setup_.proposal();
+    tune::WisdomKey key = setup_.wisdom_key();
     // Another cutoff is another workload, even where the knobs are the same.
-    if (previous == nullptr || !tuning_.serves(proposal.space) ||
-        longest_cutoff(previous->physics) != longest_cutoff(stage.physics)) {
-      tuning_.begin(proposal, setup_.wisdom_key(), stage.first_step, last_step_ - stage.first_step);
+    std::string kind = fmt::format("{}, {:.3g}, {}", key.workload, key.sizes.at("cutoff"),
+                                   stage.physics.tolerance.has_value());
+    if (!tuning_.resume(kind, proposal.space, step)) {
+      tuning_.begin(proposal, std::move(key), step, last_step_ - step, std::move(kind));
     }
-    outputs_.at_start(stage);
+    outputs_.at_start(*leg_);
   }
 
-  void step_through(const MdStage& stage) {
-    const auto report = [&](std::int64_t /*done*/) {
-      observer_.progress({.stage = stage.label,
+  void step_through() {
+    const auto ended = [&] {
+      return simulation_.step() == leg_->last_step() || simulation_.converged();
+    };
+    const tune::Progress report = [&](std::int64_t /*done*/) {
+      observer_.progress({.stage = leg_->label(),
                           .done = simulation_.step() - first_step_,
                           .total = last_step_ - first_step_});
-      return !observer_.stop_requested();
+      return !simulation_.converged() && !observer_.stop_requested();
     };
-    while (simulation_.step() < stage.last_step() && !observer_.stop_requested()) {
+    while (!ended() && !observer_.stop_requested()) {
       const Stopwatch stopwatch;
-      tune::drive(simulation_, tuning_.tuner(), outputs_.steps_to_next(stage), report);
+      const std::int64_t steps =
+          tune::drive(simulation_, tuning_.tuner(), outputs_.steps_to_next(*leg_), report);
       seconds_ += stopwatch.seconds();
-      outputs_.after_steps(stage, false);
+      if (steps > 0) outputs_.after_steps(*leg_);
     }
-    outputs_.after_steps(stage, true);
-    tuning_.save();
+    outputs_.at_end(*leg_);
+    finished_ = ended();
+    if (finished_ && leg_->method().tolerance) end_minimisation(*leg_->method().tolerance);
+    if (since_save_.seconds() > seconds_between_saves) {
+      tuning_.save();
+      since_save_ = {};
+    }
   }
 
-  Summary summarise(const MdStage& stage, bool finished) {
+  void end_minimisation(double tolerance) {
+    last_step_ -= leg_->last_step() - simulation_.step();
+    const double force = outputs_.observables().max_force.value();
+    if (simulation_.converged() || force <= tolerance || ++unconverged_ > 1) return;
+    observer_.warn(fmt::format(
+        "{}: stage {} did not converge in {} steps: the largest force is {:.3g}, and the tolerance "
+        "{:g}. Give it more steps{}.",
+        leg_->stage().origin, leg_->label(), leg_->method().steps, force, tolerance,
+        simulation_.workload().precision == Precision::mixed ? R"(, or precision = "double")"
+                                                             : ""));
+  }
+
+  Summary summarise(bool minimises) {
     const std::int64_t steps = simulation_.step() - first_step_;
-    std::vector<Quantity> quantities = {
-        {"step", simulation_.step()},
-        {"steps", steps},
-        {"steps_per_second", seconds_ > 0 ? static_cast<double>(steps) / seconds_ : 0.0}};
-    for (const Quantity& each : name_quantities(outputs_.observables())) quantities.push_back(each);
+    std::vector<Quantity> quantities = outputs_.summary(*leg_);
+    quantities.insert(
+        quantities.begin(),
+        {{"step", simulation_.step()},
+         {"steps", steps},
+         {"steps_per_second", seconds_ > 0 ? static_cast<double>(steps) / seconds_ : 0.0}});
+    if (minimises) quantities.push_back({"unconverged_stages", unconverged_});
     return {.kind = "md",
             .device = setup_.device().label,
             .particles = simulation_.workload().particles,
-            .time = stage.time_at(simulation_.step()),
+            .time = leg_->at(simulation_.step()).time,
             .seconds = seconds_,
             .plan = tuning_.tuner().best(),
             .state_hash = md::state_hash(simulation_.state()),
-            .finished = finished,
+            .finished = finished_,
             .folder = folder_.path(),
             .quantities = std::move(quantities)};
   }
@@ -96,8 +137,12 @@ class MdRun {
   Observer& observer_;
   MdOutputs outputs_;
   Tuning tuning_;
+  Stopwatch since_save_;
   std::int64_t first_step_;
-  std::int64_t last_step_;
+  std::int64_t last_step_;  ///< If no minimisation to come ends early.
+  std::optional<Leg> leg_;
+  bool finished_ = true;  ///< Whether every leg so far has reached its end.
+  std::int64_t unconverged_ = 0;
   double seconds_ = 0;
 };
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -14,11 +14,45 @@
 
 namespace warpstep::run {
 
-double longest_cutoff(const md::Stage& stage) {
-  double longest = 0;
-  for (const md::PairInteraction& pair : stage.pairs) longest = std::max(longest, pair.cutoff);
-  return longest;
+namespace {
+
+/// A box that a longer repeat ruins is found by the run.
+constexpr std::int64_t most_repetitions_checked = 100'000;
+
+void check_fit(const Box& box, double cutoff, const MdStage& stage, std::int64_t repetition) {
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    if (!box.periodic[axis] || 2 * cutoff <= box.width(axis) * (1 + 1e-14)) continue;
+    throw InputError(fmt::format(
+        "{}: in stage {} the cutoff of {:g} is more than half the box ({:g} along {}), so a "
+        "particle would meet two images of one neighbour. Use more particles or a shorter cutoff.",
+        stage.origin, stage.label_in(repetition), cutoff, box.width(axis), "xyz"[axis]));
+  }
 }
+
+/// Follows the box through the run, as far as the first barostat. `cutoffs` are by stage.
+void check_boxes(std::span<const MdStage> stages, Box box, const std::vector<double>& cutoffs) {
+  const auto follow = [&](const MdStage& stage, std::int64_t repetition) {
+    const md::Stage& method = stage.method_in(repetition);
+    const auto check = [&](const Box& each) {
+      check_fit(each, cutoffs[&stage - stages.data()], stage, repetition);
+    };
+    if (method.jump) box = md::reshaped(box, *method.jump);
+    check(box);
+    if (method.box_ramp) check(box = md::reshaped(box, *method.box_ramp));
+    // Shear tilts the box by up to half its length before it flips.
+    const double shear = method.shear_rate * static_cast<double>(method.steps) * method.dt;
+    if (shear != 0) {
+      Box tilted = box;
+      tilted.xy = std::min(std::abs(box.xy + shear * box.ly), box.lx / 2);
+      check(tilted);
+      box = md::reshaped(box, {.strain = {0, 0, 0, shear, 0, 0}});
+    }
+    return !method.barostat;
+  };
+  walk(stages, follow, most_repetitions_checked);
+}
+
+}  // namespace
 
 Pins read_md_pins(Settings& settings, const tune::Space& own, const md::Workload& workload,
                   bool on_cpu, Observer& observer) {
@@ -30,7 +64,8 @@ Pins read_md_pins(Settings& settings, const tune::Space& own, const md::Workload
 
 MdSetup::MdSetup(Settings& settings, MdModel model, ChosenDevice device, Observer& observer)
     : device_(std::move(device)), stages_(std::move(model.stages)) {
-  const std::filesystem::path source = model.system.lattice ? settings.file : model.system.file;
+  const std::filesystem::path source =
+      model.system.file.empty() ? settings.file : model.system.file;
   const Configuration start = populate(std::move(model.system));
   try {
     simulation_.emplace(start, stages_.front().physics, model.precision, device_.device);
@@ -39,15 +74,30 @@ MdSetup::MdSetup(Settings& settings, MdModel model, ChosenDevice device, Observe
   }
   pins_ = read_md_pins(settings, simulation_->proposal().space, simulation_->workload(),
                        device_.is_cpu(), observer);
-  if (pins_->empty()) return;
-
   std::ignore = proposal();
-  std::set<double> checked = {longest_cutoff(stages_.front().physics)};
-  for (const MdStage& stage : stages_) {
-    if (!checked.insert(longest_cutoff(stage.physics)).second) continue;
-    std::ignore = pins_->applied_to(
-        md::propose(md::describe(start, stage.physics, model.precision), device_.device));
+  check_later_stages(start, model.precision);
+}
+
+/// Each stage is tried on the start as it is, and then on the boxes that it will meet.
+void MdSetup::check_later_stages(const Configuration& start, Precision precision) const {
+  const auto cutoff_of = [](const md::Workload& workload) {
+    return workload.max_cutoff * workload.length_unit;
+  };
+  std::vector<double> cutoffs = {cutoff_of(simulation_->workload())};
+  for (const MdStage& stage : std::span(stages_).subspan(1)) {
+    md::Stage physics = stage.physics;
+    physics.jump = physics.box_ramp = std::nullopt;
+    physics.shear_rate = 0;
+    md::Workload workload;
+    try {
+      workload = md::describe(start, physics, precision);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: stage {}: {}", stage.origin, stage.label, error.what()));
+    }
+    cutoffs.push_back(cutoff_of(workload));
+    if (!pins_->empty()) std::ignore = pins_->applied_to(md::propose(workload, device_.device));
   }
+  check_boxes(stages_, *start.box, cutoffs);
 }
 
 tune::Proposal MdSetup::proposal() const { return pins_->applied_to(simulation_->proposal()); }
@@ -59,9 +109,11 @@ tune::WisdomKey MdSetup::wisdom_key() const {
   // The offsets keep the sizes positive, and make all that are too small to matter alike.
   return {.device = device_.identity,
           .build = build_identity(),
-          .workload = fmt::format("md, {}-D, {}, pair form {}", dimensions,
-                                  workload.precision == Precision::mixed ? "mixed" : "double",
-                                  static_cast<int>(workload.form)),
+          .workload =
+              fmt::format("md, {}-D, {}, pair form {}{}{}", dimensions,
+                          workload.precision == Precision::mixed ? "mixed" : "double",
+                          static_cast<int>(workload.form), workload.plain ? "" : ", general update",
+                          workload.deforms ? ", deforming" : ""),
           .sizes = {{"particles", 1 + static_cast<double>(workload.particles)},
                     {"cutoff", reach * workload.length_unit},
                     {"crowding", 0.01 + workload.density * std::pow(reach, dimensions)},

@@ -28,6 +28,8 @@ class MdSetup {
   [[nodiscard]] tune::WisdomKey wisdom_key() const;
 
  private:
+  void check_later_stages(const Configuration& start, Precision precision) const;
+
   ChosenDevice device_;
   std::vector<MdStage> stages_;
   std::optional<md::Simulation> simulation_;
@@ -37,7 +39,5 @@ class MdSetup {
 /// `[plan]` for a device of one kind whose space is `own`.
 Pins read_md_pins(Settings& settings, const tune::Space& own, const md::Workload& workload,
                   bool on_cpu, Observer& observer);
-
-double longest_cutoff(const md::Stage& stage);
 
 }  // namespace warpstep::run

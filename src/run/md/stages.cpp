@@ -2,123 +2,164 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <cmath>
+#include <algorithm>
 #include <utility>
 
 #include "run/keys.hpp"
+#include "run/md/methods.hpp"
+#include "run/md/repeats.hpp"
 
 namespace warpstep::run {
 namespace {
 
-constexpr std::int64_t max_step = std::int64_t{1} << 62;
-constexpr double default_tau_in_steps = 100;
-
-/// Keys that `output` lacks are filled in from `fallback`.
-Schedule read_schedule(const Field& output, const Schedule& fallback, Observer& observer) {
-  output.allow({"folder", "log_every", "frames_every", "xyz", "checkpoint_seconds"});
-  check_checkpoint_seconds(output, observer);
-  return {.log_every = output.get("log_every", fallback.log_every).count(),
-          .frames_every = output.get("frames_every", fallback.frames_every).count(),
-          .xyz = output.get("xyz", fallback.xyz).flag()};
+std::vector<Repeat> read_repeats(const Field& root, std::span<const std::string> labels) {
+  std::vector<Repeat> repeats;
+  for (const Field& table : root.tables("repeat")) {
+    const Repeat repeat(table, labels);
+    for (const Repeat& other : repeats) {
+      if (other.last() < repeat.first() || repeat.last() < other.first()) continue;
+      table.refuse(fmt::format("shares a stage with the one at {}. Repeat each stage only once.",
+                               other.table().node().origin.text()));
+    }
+    repeats.push_back(repeat);
+  }
+  return repeats;
 }
 
-md::Ramp read_temperature(const Field& field) {
-  const auto read = [](const Field& end) {
-    if (end.non_negative() == 0) {
-      end.refuse(
-          "cannot be held: the Nosé-Hoover thermostat divides by it. Give a number above 0.");
-    }
-    return end.real();
-  };
-  if (field.is_list()) field.refuse("is a list. Write a ramp like { from = 2, to = 0.5 }.");
-  if (!field.is_table()) return {.from = read(field), .to = read(field)};
-  field.allow({"from", "to"});
-  constexpr std::string_view advice = "Write a ramp like { from = 2, to = 0.5 }.";
-  return {.from = read(field.require("from", advice)), .to = read(field.require("to", advice))};
+/// The sum of `measure(method)` over all of a stage's repetitions.
+template <class Measure>
+auto summed(const MdStage& stage, Measure measure) {
+  if (stage.series.empty())
+    return measure(stage.physics) * (stage.repeat ? stage.repeat->times : 1);
+  decltype(measure(stage.physics)) sum = 0;
+  for (const md::Stage& method : stage.series) sum += measure(method);
+  return sum;
 }
 
-md::Method read_method(const Field& field) {
-  constexpr std::array methods = {md::Method::nve, md::Method::nvt};
-  return methods[field.choice({"nve", "nvt"}, {"langevin", "brownian", "npt", "fire", "sllod"})];
-}
-
-md::Stage read_integrator(const Field& table, Observer& observer) {
-  md::Stage stage;
-  stage.method = read_method(table.require("method", R"(Add method = "nve" or "nvt".)"));
-  stage.dt = table.require("dt", "Give the time step, like dt = 0.005.").positive();
-  if (stage.method == md::Method::nvt) {
-    stage.temperature = read_temperature(table.require("temperature", "Give the one to hold."));
-    const Field tau = table.get("tau", default_tau_in_steps * stage.dt);
-    stage.tau = tau.positive();
-    if (stage.tau < 2 * stage.dt) {
-      observer.warn(tau.message("is too short for dt to resolve. Use some tens of steps or more."));
-    }
-    return stage;
-  }
-  // Not an error, because --set can change the method but cannot remove a key.
-  for (const std::string_view key : {"temperature", "tau"}) {
-    if (const std::optional<Field> field = table.find(key)) {
-      observer.warn(field->message(R"(has no effect with "nve", which has no thermostat.)"));
-    }
-  }
-  return stage;
-}
-
-std::int64_t read_steps(const Field& table, const MdStage& stage, Observer& observer) {
-  const Field field = table.one_of({"steps", "time", "until"}, "Add one, like steps = 10000.");
-  const auto check = [&](auto steps) {
-    if (steps > static_cast<decltype(steps)>(max_step - stage.first_step)) {
-      field.refuse("takes the step count past 2^62. Shorten the stage.");
-    }
-    return static_cast<std::int64_t>(steps);
-  };
-  if (field.node().key == "steps") return check(field.count());
-
-  const double start = field.node().key == "until" ? stage.first_time : 0.0;
-  const double exact = (field.non_negative() - start) / stage.physics.dt;
-  const double steps = std::round(exact);
-  if (steps < 0) {
-    field.refuse(
-        fmt::format("is before the stage starts, at time {:g}. Give a later time.", start));
-  }
-  if (std::abs(steps - exact) > 1e-6 + 1e-12 * steps) {
-    observer.warn(field.message(fmt::format(
-        "is not a whole number of steps away. The stage takes {} and ends at time {:g}.", steps,
-        stage.first_time + steps * stage.physics.dt)));
-  }
-  return check(steps);
+/// Gives a repetition the defaults that `complete_method` found for the first.
+void complete_like(md::Stage& method, const md::Stage& first) {
+  if (method.dt == 0) method.dt = first.dt;
+  if (method.tolerance == 0) method.tolerance = first.tolerance;
+  if (!method.max_move) method.max_move = first.max_move;
+  method.ramp_every = first.ramp_every;
 }
 
 }  // namespace
 
-std::vector<MdStage> read_stages(const Field& root, std::int64_t first_step, Observer& observer) {
-  const Schedule schedule = read_schedule(root.get("output", Node::Table{}), {}, observer);
+md::Stage MdStage::physics_in(std::int64_t repetition) const {
+  if (series.empty()) return physics;
+  md::Stage stage = series[repetition];
+  stage.group_baths = physics.group_baths;
+  stage.frozen = physics.frozen;
+  stage.propulsion = physics.propulsion;
+  stage.interactions = physics.interactions;
+  stage.final_interactions = physics.final_interactions;
+  stage.groups = physics.groups;
+  stage.exclusions = physics.exclusions;
+  return stage;
+}
+
+std::string MdStage::label_in(std::int64_t repetition) const {
+  return repeat ? fmt::format("{}#{}", label, repetition) : label;
+}
+
+std::vector<MdStage*> stages_of(const Field& table, std::vector<MdStage>& stages) {
+  std::vector<std::string> labels(stages.size());
+  std::ranges::transform(stages, labels.begin(), &MdStage::label);
+  const std::vector<bool> acts_in = read_acts_in(table, labels);
+  std::vector<MdStage*> chosen;
+  for (std::size_t index = 0; index < stages.size(); ++index) {
+    if (acts_in[index]) chosen.push_back(&stages[index]);
+  }
+  return chosen;
+}
+
+std::vector<MdStage> read_stages(const Field& root, const System& system, Observer& observer) {
   const std::vector<Field> tables = root.tables("stage");
   if (tables.empty()) root.refuse("has no stage. Add a [[stage]] with method, dt and steps.");
+  std::vector<std::string> labels;
+  labels.reserve(tables.size());
+  for (const Field& table : tables) labels.push_back(read_label(table, labels));
+  std::vector<Repeat> repeats = read_repeats(root, labels);
 
   std::vector<MdStage> stages;
-  std::vector<std::string> labels;
   double time = 0;
-  for (const Field& table : tables) {
-    // The keys of another method are best explained by the method's name.
-    if (const std::optional<Field> method = table.find("method")) read_method(*method);
-    table.allow({"name", "method", "dt", "steps", "time", "until", "temperature", "tau", "output"},
-                {"gamma", "pressure"});
-    MdStage stage{.label = labels.emplace_back(read_label(table, labels)),
-                  .physics = read_integrator(table, observer),
-                  .schedule = schedule,
-                  .first_step = first_step,
-                  .first_time = time};
-    stage.physics.steps = read_steps(table, stage, observer);
-    if (const std::optional<Field> output = stage_output(table)) {
-      stage.schedule = read_schedule(*output, schedule, observer);
+  auto step = static_cast<double>(system.start.step);
+  for (std::size_t index = 0; index < tables.size(); ++index) {
+    const Field& table = tables[index];
+    MdStage stage{.label = labels[index], .physics = {}, .origin = table.node().origin.text()};
+    Lead lead{.time = time, .at_rest = index > 0 && minimises(tables[index - 1])};
+    const auto repeat =
+        std::ranges::find_if(repeats, [&](const Repeat& each) { return each.holds(index); });
+    if (repeat != repeats.end()) {
+      stage.repeat = {.stages = repeat->last() - repeat->first() + 1, .times = repeat->times()};
+      lead.time.reset();
+      lead.at_rest |= index == repeat->first() && minimises(tables[repeat->last()]);
+      repeat->expand(table, [&](const Field& copy) {
+        stage.series.push_back(read_method(copy, system, lead, observer));
+      });
     }
-    first_step = stage.last_step();
-    time = stage.time_at(first_step);
+    stage.physics =
+        stage.series.empty() ? read_method(table, system, lead, observer) : stage.series.front();
+    stage.physics.final_interactions.emplace();
+
+    const auto steps = [](const md::Stage& method) { return static_cast<double>(method.steps); };
+    time +=
+        summed(stage, [&](const md::Stage& method) { return steps(method) * time_step(method); });
+    step += summed(stage, steps);
+    if (step > static_cast<double>(max_step)) {
+      table.refuse("takes the step count past 2^62. Shorten the stage.");
+    }
     stages.push_back(std::move(stage));
   }
+  for (const Repeat& repeat : repeats) repeat.warn_of_unused(observer);
   return stages;
+}
+
+void complete_stages(const Field& root, const System& system, Precision precision,
+                     std::vector<MdStage>& stages, Observer& observer) {
+  const Field output = root.get("output", Node::Table{});
+  const std::vector<md::Group>& groups = stages.front().physics.groups;
+  const Sampling common = read_sampling(output, system, groups, observer);
+  const std::vector<Field> tables = root.tables("stage");
+  for (std::size_t index = 0; index < tables.size(); ++index) {
+    MdStage& stage = stages[index];
+    complete_method(tables[index], system, precision, stage.physics, observer);
+    for (md::Stage& method : stage.series) complete_like(method, stage.physics);
+    stage.sampling = common;
+    if (const std::optional<Field> own = stage_output(tables[index])) {
+      for (const Field& entry : output.entries()) {
+        if (entry.node().key != "folder")
+          std::ignore = own->get(entry.node().key, entry.node().value);
+      }
+      stage.sampling = read_sampling(*own, system, groups, observer);
+    }
+    // A minimisation has no time to correlate over.
+    if (stage.physics.tolerance) stage.sampling.stress_every = 0;
+  }
+}
+
+void walk(std::span<const MdStage> stages,
+          const std::function<bool(const MdStage&, std::int64_t)>& visit,
+          std::int64_t most_repetitions) {
+  while (!stages.empty()) {
+    const MdStage::Repeat repeat = stages.front().repeat.value_or(MdStage::Repeat{});
+    for (std::int64_t repetition = 0; repetition < std::min(repeat.times, most_repetitions);
+         ++repetition) {
+      for (const MdStage& stage : stages.first(repeat.stages)) {
+        if (!visit(stage, repetition)) return;
+      }
+    }
+    stages = stages.subspan(repeat.stages);
+  }
+}
+
+std::int64_t total_steps(std::span<const MdStage> stages) {
+  std::int64_t steps = 0;
+  for (const MdStage& stage : stages) {
+    steps += summed(stage, [](const md::Stage& method) { return method.steps; });
+  }
+  return steps;
 }
 
 }  // namespace warpstep::run
