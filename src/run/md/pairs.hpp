@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <vector>
 
 #include "run/field.hpp"
@@ -10,8 +11,8 @@
 namespace warpstep::run {
 
 /// Reads `[[pair]]` and gives each stage its interactions. In every stage, each pair of types is
-/// then covered and each cutoff fits the box.
-void read_pairs(const Field& root, const System& system, std::vector<MdStage>& stages,
-                Observer& observer);
+/// then covered and each cutoff fits the system's box. Paths start from `base`.
+void read_pairs(const Field& root, const System& system, const std::filesystem::path& base,
+                std::vector<MdStage>& stages, Observer& observer);
 
 }  // namespace warpstep::run
