@@ -2,9 +2,8 @@
 
 #include <cstdint>
 
-#include "md/cuda/cells.cuh"
 #include "md/cuda/forces.cuh"
-#include "md/cuda/list_builder.cuh"
+#include "md/cuda/rebuild.cuh"
 
 /// What happens between two steps, decided on the card. The whole grid calls these together, and
 /// `context` is the block's own copy in shared memory.
@@ -78,74 +77,6 @@ __device__ __noinline__ void gauge_force(const Job<Real>& job, Context<Real>& co
   change_clock([&] {
     clock.set_force_exponent(gauge::force_exponent(system.readings), job.integrator);
     clock.gauge_due = false;
-  });
-}
-
-/// Image counts are brought up to date only here, which keeps them out of every step's traffic. No
-/// particle is ever half a frame from its anchor.
-template <class Real>
-__device__ void drop_anchors(const Job<Real>& job, const Clock<Real>& clock) {
-  const Particles<Real>& particles = job.particles;
-  for_each_index(particles.owned, [&](std::uint32_t particle) {
-    const Point<Real> point = particles.points[clock.side][particle];
-    const Point<Real> anchor = particles.anchors[particle];
-    for (int axis = 0; axis < 3; ++axis) {
-      const int crossed = faces_crossed(anchor.at[axis], point.at[axis]);
-      if (crossed != 0) particles.identities[clock.identity_side][particle].image[axis] += crossed;
-    }
-    particles.anchors[particle] = point;
-  });
-}
-
-template <class Real>
-__device__ void sort_by_cell(const Job<Real>& job, Clock<Real>& clock) {
-  count_cells(job, clock);
-  grid_barrier();
-  total_chunks(job.grid);
-  grid_barrier();
-  scan_chunks(job.grid);
-  grid_barrier();
-  move_into_cells(job, clock);
-  grid_barrier();
-  change_clock([&] {
-    clock.side = 1 - clock.side;
-    clock.identity_side = 1 - clock.identity_side;
-  });
-}
-
-__device__ inline std::int64_t nanoseconds() {
-  std::int64_t now = 0;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return now;
-}
-
-template <bool tilted, class Real>
-__device__ void rebuild(const Job<Real>& job, Context<Real>& context) {
-  Clock<Real>& clock = context.clock;
-  if (leads_block()) clock.ledger.rebuild_nanoseconds -= nanoseconds();
-  drop_anchors(job, clock);
-  // Testing all pairs needs no cells, but gathers slow down once neighbours scatter in memory.
-  constexpr int rebuilds_between_sorts = 32;
-  if (job.list.method == ListMethod::binned ||
-      (job.list.method == ListMethod::all_pairs &&
-       clock.ledger.rebuilds % rebuilds_between_sorts == 0)) {
-    sort_by_cell(job, clock);
-  }
-  if (job.list.method != ListMethod::none) build_list<tilted>(job, context);
-  grid_barrier();
-
-  change_clock([&] {
-    clock.longest_list = system_of(job).longest_list;
-    if (clock.longest_list > 0) clock.halt = Halt::list_overflow;
-    if (clock.list_key == job.list.key) {
-      clock.ledger.cycles += 1;
-      clock.ledger.cycle_steps += clock.step - clock.list_step;
-    }
-    clock.ledger.rebuilds += 1;
-    clock.ledger.rebuild_nanoseconds += nanoseconds();
-    clock.stale = false;
-    clock.list_key = job.list.key;
-    clock.list_step = clock.step;
   });
 }
 

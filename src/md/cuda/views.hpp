@@ -5,6 +5,7 @@
 
 #include "core/fixed_point.hpp"
 #include "core/vec3.hpp"
+#include "md/cuda/list_views.hpp"
 #include "md/engine.hpp"
 #include "md/geometry.hpp"
 #include "md/integrator.hpp"
@@ -14,8 +15,6 @@
 /// What the kernels see of the card's memory. The host owns it, in particle_store.hpp and
 /// list_store.hpp.
 namespace warpstep::md::cuda {
-
-inline constexpr std::uint32_t warp_size = 32;
 
 // Fields that are read together share one vector load.
 template <class Real>
@@ -63,51 +62,6 @@ struct Particles {
   }
 };
 
-struct alignas(8) CellPlace {
-  std::uint32_t cell, rank;
-};
-
-/// Cells are thin along x and stored along x, so the candidates around a particle are a few
-/// unbroken runs of memory.
-struct CellGrid {
-  static constexpr std::uint32_t max_scan_chunks = 1024;
-  /// How many cells to either side hold a particle's neighbours. Thinner cells along any axis
-  /// changed a rebuild's time by under 5% on an H200.
-  WARPSTEP_INLINE static constexpr std::uint32_t reach(int axis) { return axis == 0 ? 4 : 1; }
-
-  Vec3<std::uint32_t> cells;
-  /// The frame is wrapped onto the grid this many times along each axis, so that the table follows
-  /// the particles and not the volume. Distant particles may share a cell, and fail the range test.
-  Vec3<std::uint64_t> folds;
-
-  std::uint32_t* counts;  ///< Zero between sorts.
-  std::uint32_t* starts;  ///< One more than there are cells.
-  std::uint32_t* chunk_totals;
-  CellPlace* places;  ///< For each particle.
-
-  [[nodiscard]] WARPSTEP_INLINE std::uint32_t size() const { return cells.x * cells.y * cells.z; }
-};
-
-enum class ListMethod : std::uint8_t { none, all_pairs, binned };
-
-/// A particle's entries go to its lanes in turn, four at a time. A warp's worth of particles is a
-/// tile, and each round of a tile's quads is stored together, to be fetched in one coalesced load.
-///
-/// A particle is in its own list, and pads its last quad.
-template <class Real>
-struct NeighborList {
-  ListMethod method;
-  bool half;                 ///< Only neighbours later in memory.
-  std::uint32_t key;         ///< Changes when the host wants the list built anew.
-  std::uint32_t lane_bits;   ///< log2 of the lanes that share a particle's forces.
-  std::uint32_t build_bits;  ///< log2 of the lanes that share the search for its neighbours.
-  std::uint32_t capacity;    ///< Entries for each particle: a whole number of rounds.
-  Real range2;
-  Real stale2;  ///< The list is stale once a particle is further than this from its anchor.
-  std::uint32_t* entries;
-  std::uint32_t* counts;
-};
-
 template <class Real>
 struct Pairs {
   PairEntry<Real> first;  ///< The only one needed by `PairForm::single`.
@@ -142,12 +96,10 @@ struct Clock {
 
   bool gauge_due;
   bool stale;
-  std::uint32_t list_key;
-  std::int64_t list_step;
+  ListClock list;
 
   Halt halt;
   std::uint32_t blown_up;
-  std::uint32_t longest_list;  ///< Under `Halt::list_overflow`.
   Ledger ledger;
 
   WARPSTEP_INLINE void set_kick(const Integrator& integrator) {
@@ -187,7 +139,6 @@ struct System {
   Context<Real> context;
   /// In rotation: one is being filled, one read and one cleared, so a step needs one barrier.
   std::array<Report, 3> reports;
-  std::uint32_t longest_list;  ///< Of those that overflowed.
 
   std::array<Point<Real>, gauge::samples> samples;
   std::array<std::uint32_t, gauge::samples> sample_indices;
@@ -199,8 +150,7 @@ template <class Real>
 struct Job {
   System<Real>* systems;
   Particles<Real> particles;
-  NeighborList<Real> list;
-  CellGrid grid;
+  NeighborList list;
   Pairs<Real> pairs;
   Integrator integrator;
   double quanta_per_kinetic;  ///< For the thermostat's sum.
