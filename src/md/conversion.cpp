@@ -7,8 +7,8 @@
 #include <limits>
 #include <utility>
 
-#include "core/widen.hpp"
 #include "md/frame.hpp"
+#include "md/links.hpp"
 #include "md/potentials.hpp"
 #include "warpstep/error.hpp"
 
@@ -36,11 +36,17 @@ double nearest_power_of_two(double value) { return std::exp2(std::round(std::log
 
 Units choose_units(const Configuration& start, const Box& box, const Stage& stage) {
   Middle length, energy, mass;
-  for (const PairInteraction& pair : stage.pairs) {
-    if (const auto scales = scales_of(pair)) {
-      length.include(scales->length);
-      energy.include(scales->energy);
+  const auto include = [&](const Scales& scales) {
+    length.include(scales.length);
+    energy.include(scales.energy);
+  };
+  // Where a ramp starts from nothing, its end gives the scales.
+  for (const Interactions& end :
+       {stage.interactions, stage.final_interactions.value_or(Interactions{})}) {
+    for (const PairInteraction& pair : end.pairs) {
+      if (const auto scales = scales_of(pair)) include(*scales);
     }
+    if (length.value_or(0) == 0) std::ranges::for_each(scales_of_links(end), include);
   }
   for (const double each : start.masses) mass.include(each);
 
@@ -93,7 +99,9 @@ State to_state(const Configuration& start, const Stage& stage, Precision precisi
   state.units = choose_units(start, *start.box, stage);
   state.precision = precision;
   state.box = start.box->scaled(1 / state.units.length);
-  state.step = state.stage_start = start.step;
+  state.step = state.stage_start = state.synchronized_step = start.step;
+  for (const double diameter : start.diameters)
+    state.diameters.push_back(diameter / state.units.length);
   State::for_each_field(state, [count](auto /*name*/, auto& field) { field.resize(count); });
 
   const auto image_of = [&](std::size_t id) {
@@ -115,35 +123,45 @@ State to_state(const Configuration& start, const Stage& stage, Precision precisi
     }
   }
 
-  choose_frame(state, positions, stage);
-  for (std::size_t id = 0; id < count; ++id) {
-    place(state, id, positions[id], image_of(id));
-    if (state.precision == Precision::mixed) {
-      state.velocities[id] = widen_rounded(vec_cast<float>(state.velocities[id]));
-    }
-  }
+  choose_frame(state, positions, ranges_of(state, stage, stage.interactions));
+  for (std::size_t id = 0; id < count; ++id) place(state, id, positions[id], image_of(id));
   return state;
 }
 
-Configuration to_configuration(const State& state, std::vector<Vec3d> velocities,
-                               const std::vector<std::string>& type_names) {
-  const Units& units = state.units;
-  Configuration out{.step = state.step,
-                    .box = state.box.scaled(units.length),
-                    .type_names = type_names,
-                    .types = state.types,
-                    .positions = std::vector<Vec3d>(state.size()),
-                    .images = state.images,
-                    .velocities = std::move(velocities),
-                    .masses = state.masses};
+Vec3d Placement::position(const Vec3<std::int64_t>& coordinates) const {
   constexpr double below_half = 0.5 - 0x1p-54;
-  for (std::size_t id = 0; id < state.size(); ++id) {
-    Vec3d fractions = 0x1p-64 * vec_cast<double>(state.coordinates[id]);
-    for (int axis = 0; axis < 3; ++axis) fractions[axis] = std::min(fractions[axis], below_half);
-    out.positions[id] = units.length * (state.frame_centre + state.frame.to_position(fractions));
-    out.velocities[id] = units.velocity() * out.velocities[id];
-    out.masses[id] *= units.mass;
+  Vec3d fractions = 0x1p-64 * vec_cast<double>(coordinates);
+  for (int axis = 0; axis < 3; ++axis) fractions[axis] = std::min(fractions[axis], below_half);
+  return units.length * (frame_centre + frame.to_position(fractions));
+}
+
+Configuration constant_part(const State& state, const Structure& structure) {
+  Configuration out;
+  out.type_names = structure.type_names;
+  out.types = state.types;
+  out.masses = state.masses;
+  out.diameters = state.diameters;
+  out.molecules = structure.molecules;
+  out.bodies = structure.bodies;
+  out.topology = structure.topology;
+  for (double& mass : out.masses) mass *= state.units.mass;
+  for (double& diameter : out.diameters) diameter *= state.units.length;
+  return out;
+}
+
+Configuration to_configuration(Sighting seen, const Placement& placement, Configuration constants) {
+  const Units& units = placement.units;
+  Configuration out = std::move(constants);
+  out.box = placement.box.scaled(units.length);
+  out.positions.reserve(seen.coordinates.size());
+  for (const auto& coordinates : seen.coordinates) {
+    out.positions.push_back(placement.position(coordinates));
   }
+  out.images = std::move(seen.images);
+  out.velocities = std::move(seen.velocities);
+  out.forces = std::move(seen.forces);
+  for (Vec3d& velocity : out.velocities) velocity = units.velocity() * velocity;
+  for (Vec3d& force : out.forces) force = units.energy() / units.length * force;
   return out;
 }
 

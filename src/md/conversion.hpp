@@ -1,20 +1,35 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <cstdint>
 
 #include "core/configuration.hpp"
+#include "md/engine.hpp"
 #include "md/model.hpp"
 #include "md/state.hpp"
 
 /// The boundary between the user's positions and units and the exact state.
 namespace warpstep::md {
 
-/// Chooses units and a frame for the first stage, and rounds the start to them.
+/// Chooses units and a frame for the first stage, and rounds the positions to them.
 State to_state(const Configuration& start, const Stage& stage, Precision precision);
 
-/// `velocities` are in internal units, synchronised with the state's positions.
-Configuration to_configuration(const State& state, std::vector<Vec3d> velocities,
-                               const std::vector<std::string>& type_names);
+/// Where coordinates are, at one instant.
+struct Placement {
+  Units units;
+  Box box, frame;
+  Vec3d frame_centre;
+
+  /// Wrapped, in the user's units.
+  [[nodiscard]] Vec3d position(const Vec3<std::int64_t>& coordinates) const;
+};
+
+inline Placement placement_of(const State& state) {
+  return {state.units, state.box, state.frame, state.frame_centre};
+}
+
+/// All of a configuration that no step changes.
+Configuration constant_part(const State& state, const Structure& structure);
+
+Configuration to_configuration(Sighting seen, const Placement& placement, Configuration constants);
 
 }  // namespace warpstep::md

@@ -7,7 +7,10 @@
 #include <limits>
 
 #include "core/fixed_point.hpp"
+#include "md/links.hpp"
+#include "md/pair_table.hpp"
 #include "md/potentials.hpp"
+#include "md/reshape.hpp"
 #include "warpstep/error.hpp"
 
 namespace warpstep::md {
@@ -18,45 +21,42 @@ namespace {
 constexpr double longest_mixed_edge = 0x1p11;
 constexpr double longest_edge = 0x1p40;
 
-/// In internal units.
-struct Ranges {
-  double max_cutoff = 0;
-  double diameter = 1;  ///< The smallest.
-};
-
-Ranges ranges_of(const Stage& stage, const Units& units) {
-  double max_cutoff = 0;
-  double diameter = std::numeric_limits<double>::infinity();
-  for (const PairInteraction& pair : stage.pairs) {
-    if (const auto scales = scales_of(pair)) {
-      max_cutoff = std::max(max_cutoff, pair.cutoff);
-      diameter = std::min(diameter, scales->length);
-    }
-  }
-  return max_cutoff > 0 ? Ranges{max_cutoff / units.length, diameter / units.length} : Ranges{};
+/// The least width of an open axis: a quarter of it must hold any move that is no blow-up.
+double least_open_width(const Ranges& ranges, double speed = 0) {
+  return 8 * std::max({ranges.max_cutoff, ranges.diameter, speed * ranges.dt});
 }
 
-/// The least width of an open axis: a quarter of it must hold any move that is no blow-up.
-double least_open_width(const State& state, const Stage& stage, const Ranges& ranges) {
+double top_speed(const State& state) {
   double speed2 = 0;
   for (const Vec3d& velocity : state.velocities) speed2 = std::max(speed2, dot(velocity, velocity));
-  const double move = std::sqrt(speed2) * stage.dt / state.units.time;
-  return 8 * std::max({ranges.max_cutoff, ranges.diameter, move});
+  return std::sqrt(speed2);
 }
 
-void check_frame(State& state, const Ranges& ranges) {
-  const double unit = state.units.length;
+double diameters_along(const State& state, int axis, const Ranges& ranges) {
+  const Vec3d edge = state.frame.edge(axis);
+  return std::sqrt(dot(edge, edge)) / ranges.diameter;
+}
+
+bool holds_cutoff(const State& state, const Ranges& ranges) {
+  return ranges.deforms ? limits_of(state, ranges).holds_cutoff(edges_of(state.frame))
+                        : 2 * ranges.max_cutoff <= smallest_width(state.frame);
+}
+
+void check_cutoff(const State& state, const Ranges& ranges) {
+  if (holds_cutoff(state, ranges)) return;
+  const int axis =
+      std::ranges::min({0, 1, 2}, {}, [&](int each) { return state.frame.width(each); });
+  const double width = state.frame.width(axis) * state.units.length;
+  throw InputError(fmt::format(
+      "A cutoff of {:g} is more than half the box ({:g} along {}), so a particle would meet two "
+      "images of one neighbour. Use a cutoff of {} {:g}, or a larger box.",
+      ranges.max_cutoff * state.units.length, width, "xyz"[axis],
+      ranges.deforms ? "well under" : "at most", width / 2));
+}
+
+void choose_precision(State& state, const Ranges& ranges) {
   for (int axis = 0; axis < state.frame.dimensions; ++axis) {
-    const double width = state.frame.width(axis);
-    if (2 * ranges.max_cutoff > width) {
-      throw InputError(
-          fmt::format("A cutoff of {:g} is more than half the box ({:g} along {}), so a particle "
-                      "would meet two images of one neighbour. Use a cutoff of at most {:g}, or a "
-                      "larger box.",
-                      ranges.max_cutoff * unit, width * unit, "xyz"[axis], width * unit / 2));
-    }
-    const Vec3d edge = state.frame.edge(axis);
-    const double diameters = std::sqrt(dot(edge, edge)) / ranges.diameter;
+    const double diameters = diameters_along(state, axis, ranges);
     if (diameters > longest_mixed_edge) state.precision = Precision::full;
     if (!(diameters <= longest_edge)) {
       throw InputError(fmt::format(
@@ -75,10 +75,49 @@ bool keeps_to_middle(const State& state, int axis) {
   });
 }
 
+void double_edge(State& state, int axis) {
+  set_goal(state, edges_of(with_edges(state.frame, goal_of(state)).with_edge_scaled(axis, 2)));
+  state.frame = state.frame.with_edge_scaled(axis, 2);
+  for (auto* column : {&state.coordinates, &state.sites}) {
+    for (auto& coordinates : *column) coordinates[axis] >>= 1;
+  }
+}
+
+void round_to_32_bits(State& state) {
+  for (auto* column : {&state.coordinates, &state.sites}) {
+    for (auto& coordinates : *column) {
+      for (int axis = 0; axis < 3; ++axis) {
+        coordinates[axis] = widen_coordinate(narrow_coordinate<float>(coordinates[axis]));
+      }
+    }
+  }
+}
+
 }  // namespace
 
-void choose_frame(State& state, const std::vector<Vec3d>& positions, const Stage& stage) {
-  const Ranges ranges = ranges_of(stage, state.units);
+Ranges ranges_of(const State& state, const Stage& stage, const Interactions& interactions) {
+  const Units& units = state.units;
+  double diameter = std::numeric_limits<double>::infinity();
+  for (const PairInteraction& pair : interactions.pairs) {
+    if (const auto scales = scales_of(pair)) diameter = std::min(diameter, scales->length);
+  }
+  for (const Scales& scales : scales_of_links(interactions)) {
+    diameter = std::min(diameter, scales.length);
+  }
+  const double friction = stage.bath.thermostat == Thermostat::dpd ? stage.bath.cutoff : 0;
+  return {
+      .max_cutoff = std::max(longest_cutoff(interactions.pairs, state), friction / units.length),
+      .diameter = std::isfinite(diameter) ? diameter / units.length : 1,
+      .dt = stage.dt / units.time,
+      .deforms = stage.deforms()};
+}
+
+FrameLimits limits_of(const State& state, const Ranges& ranges) {
+  const double longest = state.precision == Precision::mixed ? longest_mixed_edge : longest_edge;
+  return {state.frame.periodic, ranges.max_cutoff, longest * ranges.diameter};
+}
+
+void choose_frame(State& state, const std::vector<Vec3d>& positions, const Ranges& ranges) {
   state.frame = state.box;
   for (int axis = 0; axis < state.box.dimensions; ++axis) {
     if (state.box.periodic[axis]) continue;
@@ -89,31 +128,39 @@ void choose_frame(State& state, const std::vector<Vec3d>& positions, const Stage
       low = fraction(extremes.min);
       high = fraction(extremes.max);
     }
-    const double boxes =
-        std::max(3 * (high - low), least_open_width(state, stage, ranges) / state.box.width(axis));
+    const double boxes = std::max(
+        3 * (high - low), least_open_width(ranges, top_speed(state)) / state.box.width(axis));
     state.frame = state.frame.with_edge_scaled(axis, std::exp2(std::ceil(std::log2(boxes))));
     state.frame_centre = state.frame_centre + (low + high) / 2 * state.box.edge(axis);
   }
-  check_frame(state, ranges);
+  choose_precision(state, ranges);
 }
 
-void refit_frame(State& state, const Stage& stage) {
-  const Ranges ranges = ranges_of(stage, state.units);
+bool refit_frame(State& state, const Ranges& ranges) {
+  const Box frame = state.frame;
+  const Precision precision = state.precision;
   for (int axis = 0; axis < state.frame.dimensions; ++axis) {
     if (state.frame.periodic[axis]) continue;
-    const double least_width = least_open_width(state, stage, ranges);
+    const double least_width = least_open_width(ranges, top_speed(state));
     while (state.frame.width(axis) < least_width || !keeps_to_middle(state, axis)) {
-      state.frame = state.frame.with_edge_scaled(axis, 2);
-      for (auto& coordinates : state.coordinates) coordinates[axis] >>= 1;
+      double_edge(state, axis);
     }
   }
-  check_frame(state, ranges);
-  if (state.precision == Precision::full) return;
-  for (auto& coordinates : state.coordinates) {
-    for (int axis = 0; axis < 3; ++axis) {
-      coordinates[axis] = widen_coordinate(narrow_coordinate<float>(coordinates[axis]));
+  check_cutoff(state, ranges);
+  choose_precision(state, ranges);
+  if (state.precision == Precision::mixed) round_to_32_bits(state);
+  return state.frame != frame || state.precision != precision;
+}
+
+bool frame_suits(const State& state, const Ranges& ranges) {
+  const double longest = limits_of(state, ranges).longest_edge / ranges.diameter;
+  for (int axis = 0; axis < state.frame.dimensions; ++axis) {
+    if (diameters_along(state, axis, ranges) > longest ||
+        (!state.frame.periodic[axis] && state.frame.width(axis) < least_open_width(ranges))) {
+      return false;
     }
   }
+  return holds_cutoff(state, ranges);
 }
 
 Vec3d separation(const State& state, std::size_t from, std::size_t to) {

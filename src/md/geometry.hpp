@@ -96,6 +96,10 @@ struct Geometry {
 
 /// What a frame must keep to while an engine steps in it.
 struct FrameLimits {
+  /// A tilt is flipped past this share of its edge. Just over a half, so that a hexagonal box
+  /// stays.
+  static constexpr double most_lean = 0.501;
+
   Axes periodic = all_axes;
   double max_cutoff = 0;
   double longest_edge = 0;  ///< That the coordinates' bits resolve.
@@ -115,9 +119,9 @@ struct FrameLimits {
 
   /// Whether a deforming frame can go on with no flip of a tilt and no wider coordinates.
   [[nodiscard]] WARPSTEP_INLINE bool admit(const Edges& frame) const {
-    const bool leans = (periodic[0] && periodic[1] && 2 * std::fabs(frame.xy) > frame.xx) ||
-                       (periodic[0] && periodic[2] && 2 * std::fabs(frame.xz) > frame.xx) ||
-                       (periodic[1] && periodic[2] && 2 * std::fabs(frame.yz) > frame.yy);
+    const bool leans = (periodic[0] && periodic[1] && std::fabs(frame.xy / frame.xx) > most_lean) ||
+                       (periodic[0] && periodic[2] && std::fabs(frame.xz / frame.xx) > most_lean) ||
+                       (periodic[1] && periodic[2] && std::fabs(frame.yz / frame.yy) > most_lean);
     return !leans && holds_cutoff(frame) &&
            std::max(frame.xx, std::max(frame.yy, frame.zz)) <= longest_edge;
   }

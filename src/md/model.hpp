@@ -159,6 +159,9 @@ struct Stage {
   // These are the same in every stage of a run.
   std::vector<Group> groups{};
   Exclusions exclusions{};
+
+  [[nodiscard]] bool follows_goal() const { return box_ramp || shear_rate != 0; }
+  [[nodiscard]] bool deforms() const { return barostat || follows_goal(); }
 };
 
 }  // namespace warpstep::md

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "md/conversion.hpp"
@@ -12,64 +14,59 @@
 #include "md/cuda/propose.hpp"
 #include "md/diagnosis.hpp"
 #include "md/frame.hpp"
+#include "md/links_diagnosis.hpp"
+#include "md/observe.hpp"
+#include "md/reshape.hpp"
+#include "md/staging.hpp"
+#include "md/swaps.hpp"
+#include "md/velocities.hpp"
 #include "md/workload.hpp"
 #include "warpstep/error.hpp"
 
 namespace warpstep::md {
 namespace {
 
-/// Pair forces conserve momentum, which takes one particle's worth of freedom.
-std::int64_t degrees_of_freedom(const State& state) {
-  return state.box.dimensions *
-         std::max<std::int64_t>(static_cast<std::int64_t>(state.size()) - 1, 0);
+State first_state(const Configuration& start, const Stage& stage, Precision precision) {
+  State state = to_state(start, stage, precision);
+  enter_stage(state, stage);
+  return state;
 }
 
-Integrator make_integrator(const Stage& stage, const State& state) {
-  const Units& units = state.units;
-  return {.method = stage.method,
-          .dt = stage.dt / units.time,
-          .first_step = state.stage_start,
-          .steps = stage.steps,
-          .temperature = {stage.temperature.from / units.energy(),
-                          stage.temperature.to / units.energy()},
-          .tau = stage.tau / units.time,
-          .degrees_of_freedom = static_cast<double>(degrees_of_freedom(state))};
+/// What is bad input at the start is a failure once the run is under way.
+template <class Work>
+void during_run(const State& state, Work work) {
+  try {
+    work();
+  } catch (const InputError& error) {
+    throw RunError(fmt::format("At step {}: {}", state.step, error.what()));
+  }
 }
 
-Observables to_observables(const Measurement& measurement, const State& state) {
-  const Totals& totals = measurement.totals;
-  const double pair_unit = energy_quantum(measurement.force_exponent) * state.units.energy();
-  const double kinetic_unit = kinetic_quantum * state.units.energy();
-  const auto trace = [](const std::array<Total, 6>& tensor) {
-    Total sum = tensor[0];
-    sum.merge(tensor[1]);
-    sum.merge(tensor[2]);
-    return sum.value();
-  };
+std::optional<std::uint32_t> first_not_finite(const std::vector<Vec3d>& velocities) {
+  const auto found = std::ranges::find_if(
+      velocities, [](const Vec3d& velocity) { return !std::isfinite(dot(velocity, velocity)); });
+  if (found == velocities.end()) return std::nullopt;
+  return static_cast<std::uint32_t>(found - velocities.begin());
+}
 
-  Observables out;
-  out.potential_energy = totals.energy.value() * pair_unit;
-  out.virial = trace(totals.virial) * pair_unit;
-  out.kinetic_energy = trace(totals.kinetic) * kinetic_unit / 2;
-  out.degrees_of_freedom = degrees_of_freedom(state);
-  if (out.degrees_of_freedom > 0) {
-    out.temperature = 2 * out.kinetic_energy / static_cast<double>(out.degrees_of_freedom);
-  }
-  out.volume = state.box.scaled(state.units.length).volume();
-  out.pressure = (2 * out.kinetic_energy + out.virial) / (state.box.dimensions * out.volume);
-  for (std::size_t part = 0; part < out.pressure_tensor.size(); ++part) {
-    out.pressure_tensor[part] =
-        (totals.kinetic[part].value() * kinetic_unit + totals.virial[part].value() * pair_unit) /
-        out.volume;
-  }
-  return out;
+void add(tune::Cost& sum, const tune::Cost& part) {
+  sum.seconds += part.seconds;
+  sum.work += part.work;
+  sum.upkeep_seconds += part.upkeep_seconds;
+  sum.upkeeps += part.upkeeps;
+  sum.cycles += part.cycles;
+  sum.cycle_work += part.cycle_work;
 }
 
 }  // namespace
 
 Workload describe(const Configuration& start, const Stage& stage, Precision precision) {
-  const State state = to_state(start, stage, precision);
-  return make_workload(state, PairTable(stage.pairs, start.type_names.size(), state), stage);
+  const State state = first_state(start, stage, precision);
+  const PairTable pairs(stage.interactions.pairs, start.type_names.size(), state,
+                        needs_of(stage, state.units));
+  return make_workload(
+      state, pairs, stage,
+      make_integrator(state, stage, count_freedom(state, stage), stage.interactions, pairs));
 }
 
 tune::Proposal propose(const Workload& workload, const Device& device) {
@@ -81,55 +78,69 @@ tune::Proposal propose(const Workload& workload, const Device& device) {
 
 Simulation::Simulation(const Configuration& start, const Stage& first_stage, Precision precision,
                        Device device)
-    : Simulation(to_state(start, first_stage, precision), start.type_names, first_stage,
+    : Simulation(first_state(start, first_stage, precision),
+                 {start.type_names, start.topology, start.molecules, start.bodies}, first_stage,
                  std::move(device)) {}
 
-Simulation::Simulation(State state, std::vector<std::string> type_names, Stage stage, Device device)
+Simulation::Simulation(State state, Structure structure, Stage stage, Device device)
     : device_(std::move(device)),
-      type_names_(std::move(type_names)),
+      structure_(std::move(structure)),
       stage_(std::move(stage)),
       state_(std::move(state)),
       step_(state_.step) {
-  start_engine();
-  plan_ = proposal().guess;
+  check_links(state_, structure_, interactions_at(state_, stage_));
+  start_stage();
   const std::uint32_t overlapping = engine_->measure(plan_).overlapping;
-  if (overlapping != no_particle) throw InputError(explain_overlap(state_, stage_, overlapping));
+  if (overlapping != no_particle) throw InputError(explain_overlap(setting(), overlapping));
 }
 
 void Simulation::begin_stage(const Stage& stage) {
-  engine_->read(state_);
-  state_.velocities = synchronized_velocities();
-  state_.stage_start = state_.step;
-  if (stage.method != Method::nvt) state_.friction = 0;
+  synchronize_state();
   stage_ = stage;
-  refit();
+  during_run(state_, [&] {
+    enter_stage(state_, stage_);
+    start_stage();
+  });
+}
+
+void Simulation::start_stage() {
+  converged_ = false;
+  freedom_ = count_freedom(state_, stage_);
   start_engine();
-  plan_ = proposal().guess;
+  plan_ = proposal_.guess;
+}
+
+void Simulation::make_tables() {
+  interactions_ = interactions_at(state_, stage_);
+  pairs_ = std::make_unique<PairTable>(interactions_.pairs, structure_.type_names.size(), state_,
+                                       needs_of(stage_, state_.units));
+  integrator_ = make_integrator(state_, stage_, freedom_, interactions_, *pairs_);
 }
 
 void Simulation::start_engine() {
-  const PairTable pairs(stage_.pairs, type_names_.size(), state_);
-  const Integrator integrator = make_integrator(stage_, state_);
-  workload_ = make_workload(state_, pairs, stage_);
+  make_tables();
+  workload_ = make_workload(state_, *pairs_, stage_, integrator_);
+  proposal_ = propose(workload_, device_);
   engine_.reset();  // Two engines may not fit in memory at once.
   if (const auto* cpu = std::get_if<CpuDevice>(&device_)) {
-    engine_ = cpu::make_engine(state_, pairs, integrator, cpu->target, cpu->threads);
+    engine_ = cpu::make_engine(setting(), cpu->target, cpu->threads);
   } else {
-    engine_ = cuda::make_engine(state_, pairs, integrator, workload_, std::get<GpuDevice>(device_));
+    engine_ = cuda::make_engine(setting(), std::get<GpuDevice>(device_));
   }
 }
 
-void Simulation::refit() {
-  try {
-    refit_frame(state_, stage_);
-  } catch (const InputError& error) {
-    throw RunError(fmt::format("At step {}: {}", state_.step, error.what()));
-  }
+void Simulation::reload_engine() {
+  integrator_ = make_integrator(state_, stage_, freedom_, interactions_, *pairs_);
+  engine_->set_state(setting());
+}
+
+Setting Simulation::setting() const {
+  return {state_, structure_, stage_, interactions_, *pairs_, integrator_, workload_};
 }
 
 void Simulation::advance(std::int64_t steps, const tune::Plan& plan) {
-  engine_->advance(steps, plan);
-  plans_in_flight_.push_back(plan);
+  if (!has_interludes()) engine_->advance(steps, plan);
+  batches_.push_back({steps, plan});
 }
 
 std::optional<tune::Cost> Simulation::collect(bool wait) {
@@ -137,50 +148,153 @@ std::optional<tune::Cost> Simulation::collect(bool wait) {
     --abandoned_batches_;
     return tune::Cost{};
   }
+  if (batches_.empty()) return std::nullopt;
+  if (has_interludes()) {
+    const Batch batch = std::move(batches_.front());
+    batches_.pop_front();
+    return run_with_interludes(batch);
+  }
   const std::optional<Outcome> outcome = engine_->collect(wait);
   if (!outcome) return std::nullopt;
-  if (!outcome->cost.failed) plan_ = std::move(plans_in_flight_.front());
-  plans_in_flight_.pop_front();
-  step_ += outcome->cost.work;
-  if (outcome->blown_up == no_particle && !outcome->outgrown) return outcome->cost;
-
-  while (engine_->collect(true)) ++abandoned_batches_;
-  plans_in_flight_.clear();
-  engine_->read(state_);
-  if (outcome->blown_up != no_particle) {
-    throw RunError(explain_blow_up(state_, stage_, outcome->blown_up));
+  const Batch batch = std::move(batches_.front());
+  batches_.pop_front();
+  if (outcome->blown_up != no_particle || outcome->outgrown) {
+    while (engine_->collect(true)) ++abandoned_batches_;
+    batches_.clear();
   }
-  refit();
-  start_engine();
+  accept(*outcome, batch.plan);
   return outcome->cost;
+}
+
+void Simulation::accept(const Outcome& outcome, const tune::Plan& plan) {
+  if (!outcome.cost.failed) plan_ = plan;
+  step_ += outcome.cost.work;
+  converged_ = converged_ || outcome.converged;
+  if (outcome.blown_up != no_particle) blow_up(outcome.blown_up);
+  if (outcome.outgrown) refit();
+}
+
+void Simulation::blow_up(std::uint32_t particle) {
+  read_state();
+  throw RunError(explain_blow_up(setting(), particle));
+}
+
+void Simulation::refit() {
+  read_state();
+  during_run(state_, [&] {
+    if (stage_.deforms()) flip_tilts(state_);
+    const bool resized = refit_frame(state_, ranges_of(state_, stage_, interactions_));
+    if (stage_.deforms() && !resized && state_.sites.empty()) {
+      reload_engine();
+    } else {
+      start_engine();
+    }
+  });
+}
+
+tune::Cost Simulation::run_with_interludes(const Batch& batch) {
+  const auto until_multiple = [this](std::int64_t every) {
+    return every - (step_ - state_.stage_start) % every;
+  };
+  const std::int64_t last_step = state_.stage_start + stage_.steps;
+  tune::Cost cost;
+  do {
+    const std::int64_t from = step_, never = batch.steps + 1;
+    const std::int64_t to_swap = stage_.swaps ? until_multiple(stage_.swaps->every) : never;
+    const std::int64_t to_ramp =
+        stage_.final_interactions && step_ < last_step
+            ? std::min(until_multiple(stage_.ramp_every), last_step - step_)
+            : never;
+    engine_->advance(std::min({batch.steps - cost.work, to_swap, to_ramp}), batch.plan);
+    const Outcome outcome = engine_->collect(true).value_or(Outcome{});
+    if (outcome.cost.failed) return cost.work > 0 ? cost : outcome.cost;
+    add(cost, outcome.cost);
+
+    const auto start = std::chrono::steady_clock::now();
+    accept(outcome, batch.plan);
+    if (step_ == from + to_ramp) follow_ramp();
+    if (step_ == from + to_swap) swap_diameters();
+    cost.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  } while (cost.work < batch.steps && !converged_);
+  return cost;
+}
+
+void Simulation::follow_ramp() {
+  read_moment();
+  const auto shape = [this] { return std::tuple(pairs_->form, pairs_->layers, pairs_->sized); };
+  const auto before = shape();
+  during_run(state_, [&] {
+    make_tables();
+    if (shape() == before && frame_suits(state_, ranges_of(state_, stage_, interactions_))) {
+      engine_->set_interactions(setting());
+      return;
+    }
+    read_state();
+    refit_frame(state_, ranges_of(state_, stage_, interactions_));
+    start_engine();
+  });
+}
+
+void Simulation::swap_diameters() {
+  // Half of this step's kick belongs to the old diameters.
+  synchronize_state();
+  md::swap_diameters(state_, structure_, stage_, interactions_, *pairs_);
+  constants_.reset();
+  reload_engine();
+}
+
+void Simulation::read_moment() {
+  const Moment now = engine_->moment();
+  state_.step = now.step;
+  state_.control = now.control;
+  if (stage_.deforms()) set_frame(state_, now.frame);
+}
+
+void Simulation::read_state() {
+  engine_->read(state_);
+  read_moment();
+}
+
+void Simulation::synchronize_state() {
+  std::vector<Vec3d> velocities = engine_->sight(plan_, false)().velocities;
+  read_state();
+  if (const auto particle = first_not_finite(velocities)) blow_up(*particle);
+  if (const auto held = held_twice_kinetic(state_, stage_, freedom_)) {
+    scale_velocities(velocities, state_.masses, *held);
+  }
+  synchronize(state_, std::move(velocities));
 }
 
 Observables Simulation::measure() {
   const Measurement measurement = engine_->measure(plan_);
-  if (measurement.overlapping != no_particle) {
-    throw RunError(explain_blow_up(state(), stage_, measurement.overlapping));
-  }
-  return to_observables(measurement, state_);
+  if (measurement.overlapping != no_particle) blow_up(measurement.overlapping);
+  read_moment();
+  return observe(measurement, setting(), freedom_);
 }
 
-std::vector<Vec3d> Simulation::synchronized_velocities() {
-  std::vector<Vec3d> velocities(state_.size());
-  engine_->read_synchronized(plan_, velocities);
-  for (std::uint32_t id = 0; id < velocities.size(); ++id) {
-    if (!std::isfinite(dot(velocities[id], velocities[id]))) {
-      throw RunError(explain_blow_up(state(), stage_, id));
+Snapshot Simulation::snapshot(bool with_forces) {
+  std::function<Sighting()> sight = engine_->sight(plan_, with_forces);
+  read_moment();
+  if (!constants_) constants_ = std::make_shared<Configuration>(constant_part(state_, structure_));
+  const std::optional<double> held = held_twice_kinetic(state_, stage_, freedom_);
+  return [sight = std::move(sight), constants = constants_, placement = placement_of(state_),
+          step = state_.step, shear_rate = stage_.shear_rate, held] {
+    Sighting seen = sight();
+    if (const auto particle = first_not_finite(seen.velocities)) {
+      throw RunError(explain_lost_velocity(step, *particle));
     }
-  }
-  return velocities;
-}
-
-Configuration Simulation::configuration() {
-  std::vector<Vec3d> velocities = synchronized_velocities();
-  return to_configuration(state(), std::move(velocities), type_names_);
+    Configuration out = to_configuration(std::move(seen), placement, *constants);
+    out.step = step;
+    if (held) scale_velocities(out.velocities, out.masses, *held * placement.units.energy());
+    for (std::size_t id = 0; shear_rate != 0 && id < out.size(); ++id) {
+      out.velocities[id].x += shear_rate * out.positions[id].y;
+    }
+    return out;
+  };
 }
 
 const State& Simulation::state() {
-  engine_->read(state_);
+  read_state();
   return state_;
 }
 

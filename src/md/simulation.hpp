@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -15,6 +14,7 @@
 #include "md/engine.hpp"
 #include "md/model.hpp"
 #include "md/observables.hpp"
+#include "md/roles.hpp"
 #include "md/state.hpp"
 
 namespace warpstep::md {
@@ -47,7 +47,7 @@ class Simulation {
 
   [[nodiscard]] const Workload& workload() const { return workload_; }
 
-  [[nodiscard]] tune::Proposal proposal() const { return propose(workload_, device_); }
+  [[nodiscard]] tune::Proposal proposal() const { return proposal_; }
 
   /// Enqueues up to `steps` steps, and may return before they end.
   void advance(std::int64_t steps, const tune::Plan& plan);
@@ -72,18 +72,47 @@ class Simulation {
   [[nodiscard]] std::size_t memory() const { return engine_->memory(); }
 
  private:
+  struct Batch {
+    std::int64_t steps;
+    tune::Plan plan;
+  };
+
+  [[nodiscard]] Setting setting() const;
+  void start_stage();
+  void make_tables();
   void start_engine();
+  void reload_engine();
+
+  void accept(const Outcome& outcome, const tune::Plan& plan);
+  [[noreturn]] void blow_up(std::uint32_t particle);
   void refit();
-  std::vector<Vec3d> synchronized_velocities();
+
+  /// Whether the host steps in at fixed steps. A batch then runs when it is collected.
+  [[nodiscard]] bool has_interludes() const { return stage_.final_interactions || stage_.swaps; }
+  tune::Cost run_with_interludes(const Batch& batch);
+  void follow_ramp();
+  void swap_diameters();
+
+  void read_moment();
+  void read_state();
+  void synchronize_state();
 
   Device device_;
-  std::vector<std::string> type_names_;
+  Structure structure_;
   Stage stage_;
   State state_;  ///< As of the last read from the engine.
+
+  Freedom freedom_;
+  Interactions interactions_;
+  std::unique_ptr<PairTable> pairs_;
+  Integrator integrator_;
   Workload workload_;
+  tune::Proposal proposal_;
   std::unique_ptr<Engine> engine_;
+  std::shared_ptr<const Configuration> constants_;  ///< What snapshots share, once one is taken.
+
   tune::Plan plan_;  ///< The last in use: looking reuses its list.
-  std::deque<tune::Plan> plans_in_flight_;
+  std::deque<Batch> batches_;
   std::size_t abandoned_batches_ = 0;  ///< Enqueued on an engine whose frame was outgrown.
   std::int64_t step_ = 0;
   bool converged_ = false;

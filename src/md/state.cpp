@@ -1,5 +1,7 @@
 #include "md/state.hpp"
 
+#include <bit>
+
 #include "core/hasher.hpp"
 
 namespace warpstep::md {
@@ -16,7 +18,15 @@ std::uint64_t state_hash(const State& state) {
   global.add(state.frame_centre);
   global.add(state.step);
   global.add(state.stage_start);
-  global.add(state.friction);
+  global.add(state.synchronized_step);
+  for (const double part : state.frame_goal) global.add(part);
+  for (const double part :
+       std::bit_cast<std::array<double, sizeof(Control) / sizeof(double)>>(state.control)) {
+    global.add(part);
+  }
+  global.add(state.chosen_groups);
+  global.add(state.swaps_tried);
+  global.add(state.swaps_made);
   global.add(state.force_exponent);
 
   std::uint64_t sum = global.value();
