@@ -13,8 +13,8 @@ endforeach()
 
 # The examples are built in, so that `warpstep example` works wherever the program is copied.
 set(examples "")
-foreach(name melt kob-andersen disks slab core-collapse tidal-stream comets
-             planets megno-map survival transits)
+foreach(name melt kob-andersen glass-dynamics cooling swap-glass kremer-grest jamming viscosity
+             disks slab core-collapse tidal-stream comets planets megno-map survival transits)
   set(file ${PROJECT_SOURCE_DIR}/examples/${name}.toml)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)
