@@ -24,6 +24,7 @@ include(cmake/targets.cmake)
 
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(muparser REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(CLI11 REQUIRED)

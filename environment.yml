@@ -10,6 +10,7 @@ dependencies:
   - cli11
   - fmt
   - libhwy
+  - muparser
   - nlohmann_json
   - tomlplusplus
   - zlib

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 
 declare -A debian_packages=(
   [build]="g++ cmake ninja-build libcli11-dev libfmt-dev libhwy-dev libtomlplusplus-dev
-           nlohmann-json3-dev zlib1g-dev"
+           libmuparser-dev nlohmann-json3-dev zlib1g-dev"
   [test]="libgtest-dev libgmock-dev librapidcheck-dev pkgconf python3-venv"
   [format]="clang-format python3-venv"
   [lint]="clang-tidy libomp-dev shellcheck"
