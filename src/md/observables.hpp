@@ -7,6 +7,7 @@
 
 #include "core/box.hpp"
 #include "core/vec3.hpp"
+#include "md/model.hpp"
 
 namespace warpstep::md {
 
@@ -36,5 +37,8 @@ struct Observables {
 
   bool operator==(const Observables&) const = default;
 };
+
+/// Whether the stage has a `conserved_energy`.
+bool conserves_energy(const Stage& stage);
 
 }  // namespace warpstep::md

@@ -17,39 +17,30 @@ double trace(const std::array<Total, 6>& tensor) {
 
 bool is_constant(const Ramp& ramp) { return ramp.from == ramp.to; }
 
-/// In internal units. The term in T goes with the one that the piston feels.
-std::optional<double> piston_energy(const Setting& setting) {
-  const BarostatRule& barostat = setting.integrator.barostat;
-  const Ramp& temperature = setting.integrator.baths[0].temperature;
-  std::optional<double> pressure;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (barostat.piston[axis] < 0) continue;
-    const Ramp& own = barostat.pressure[axis];
-    if (!is_constant(own) || own.from != pressure.value_or(own.from)) return std::nullopt;
-    pressure = own.from;
-  }
-  if (!pressure) return 0.0;
-  if (!is_constant(temperature)) return std::nullopt;
-  const double volume = setting.state.box.volume();
-  return barostat.twice_kinetic(setting.state.control.piston) / 2 + *pressure * volume -
-         temperature.from * std::log(volume);
+bool conserves_energy(const Bath& bath) {
+  return bath.thermostat == Thermostat::none || bath.thermostat == Thermostat::rescaling ||
+         bath.thermostat == Thermostat::langevin ||
+         (bath.thermostat == Thermostat::nose_hoover && is_constant(bath.temperature));
 }
 
-/// What the baths and the pistons hold, in internal units, if that and the particles' energy have a
-/// constant sum.
-std::optional<double> surrounding_energy(const Setting& setting) {
-  const Stage& stage = setting.stage;
-  if (stage.tolerance || stage.max_move || stage.swaps || stage.final_interactions ||
-      stage.follows_goal() || !stage.propulsion.empty() || stage.zero_momentum_every > 0) {
-    return std::nullopt;
+/// Of the first axis that moves.
+template <class Pistons>
+Ramp pressure_of(const Pistons& barostat) {
+  return barostat.pressure[barostat.piston[0] >= 0 ? 0 : barostat.piston[1] >= 0 ? 1 : 2];
+}
+
+/// What the baths and the pistons hold, in internal units.
+double surrounding_energy(const State& state, const Integrator& integrator) {
+  double energy = 0;
+  for (int number = 0; number < integrator.bath_count; ++number) {
+    energy += integrator.baths[number].energy(state.control.baths[number]);
   }
-  std::optional<double> energy = piston_energy(setting);
-  for (int number = 0; energy && number < setting.integrator.bath_count; ++number) {
-    const BathRule& bath = setting.integrator.baths[number];
-    if (!bath.conserves_energy()) return std::nullopt;
-    *energy += bath.energy(setting.state.control.baths[number]);
-  }
-  return energy;
+  if (!integrator.sums_virial()) return energy;
+  // The last term goes with the T that the pistons feel.
+  const double volume = state.box.volume();
+  return energy + integrator.barostat.twice_kinetic(state.control.piston) / 2 +
+         pressure_of(integrator.barostat).from * volume -
+         integrator.baths[0].temperature.from * std::log(volume);
 }
 
 void add_energies(Observables& out, const Measurement& measurement, const Setting& setting) {
@@ -65,8 +56,9 @@ void add_energies(Observables& out, const Measurement& measurement, const Settin
   out.external_energy = other(look_sum::external_energy);
   out.potential_energy = out.pair_energy + out.bond_energy + out.angle_energy +
                          out.dihedral_energy + out.external_energy;
-  if (const std::optional<double> surrounding = surrounding_energy(setting)) {
-    out.conserved_energy = out.potential_energy + out.kinetic_energy + *surrounding * unit;
+  if (conserves_energy(setting.stage)) {
+    out.conserved_energy = out.potential_energy + out.kinetic_energy +
+                           surrounding_energy(setting.state, setting.integrator) * unit;
   }
 }
 
@@ -101,6 +93,23 @@ void add_motion_and_pressure(Observables& out, const Measurement& measurement,
 }
 
 }  // namespace
+
+bool conserves_energy(const Stage& stage) {
+  if (stage.tolerance || stage.max_move || stage.swaps || stage.final_interactions ||
+      stage.follows_goal() || !stage.propulsion.empty() || stage.zero_momentum_every > 0) {
+    return false;
+  }
+  for (std::size_t number = 0; number <= stage.group_baths.size(); ++number) {
+    if (!conserves_energy(bath_of(stage, number))) return false;
+  }
+  if (!stage.barostat) return true;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Ramp& own = stage.barostat->pressure[axis];
+    if (stage.barostat->piston[axis] < 0) continue;
+    if (!is_constant(own) || own.from != pressure_of(*stage.barostat).from) return false;
+  }
+  return is_constant(stage.bath.temperature);
+}
 
 Observables observe(const Measurement& measurement, const Setting& setting,
                     const Freedom& freedom) {

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/configuration.hpp"
 #include "md/exclusions.hpp"
 #include "md/externals.hpp"
 #include "md/frame.hpp"

@@ -71,13 +71,7 @@ struct BathRule {
     return along * along + lost * target * chi_squared(noise, step, bath, freedom - 1);
   }
 
-  [[nodiscard]] bool conserves_energy() const {
-    return thermostat == Thermostat::none || thermostat == Thermostat::rescaling ||
-           thermostat == Thermostat::langevin ||
-           (thermostat == Thermostat::nose_hoover && temperature.from == temperature.to);
-  }
-
-  /// What it then adds to the particles' energy.
+  /// What it adds to the conserved energy.
   [[nodiscard]] double energy(const BathState& state) const {
     return state.heat +
            freedom * temperature.from * tau * tau * state.friction * state.friction / 2;
