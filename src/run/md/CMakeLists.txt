@@ -2,7 +2,7 @@
 target_sources(warpstep_run PRIVATE box_keys.cpp draws.cpp lattice.cpp system.cpp)
 
 # The interactions.
-target_sources(warpstep_run PRIVATE pairs.cpp parameters.cpp)
+target_sources(warpstep_run PRIVATE pairs.cpp pairs_file.cpp pairs_rule.cpp parameters.cpp)
 
 # The protocol, and what it writes.
 target_sources(warpstep_run PRIVATE
