@@ -208,6 +208,7 @@ System read_file(const Field& table, const Field& file, const std::filesystem::p
                     std::filesystem::absolute(system.file).string()));
   }
   io::Frame frame = io::read_start(system.file);
+  system.format = io::detect_format(io::LineReader(system.file));
   for (const std::string& warning : frame.warnings) observer.warn(warning);
   Configuration& start = system.start = std::move(frame.configuration);
   check_size(static_cast<double>(start.size()), bytes_each, file);
@@ -235,6 +236,37 @@ System read_file(const Field& table, const Field& file, const std::filesystem::p
 
 }  // namespace
 
+std::int64_t System::count() const {
+  return lattice ? static_cast<std::int64_t>(lattice->size()) : std::ssize(start.positions);
+}
+
+bool System::has_diameters() const { return !start.diameters.empty(); }
+
+double System::mean_diameter() const {
+  if (!has_diameters()) return 1;
+  return std::reduce(start.diameters.begin(), start.diameters.end()) / static_cast<double>(count());
+}
+
+double System::max_diameter() const {
+  return has_diameters() ? std::ranges::max(start.diameters) : 1;
+}
+
+bool System::has_molecules() const { return !start.molecules.empty(); }
+
+bool System::has_bodies() const {
+  return std::ranges::any_of(start.bodies, [](std::int32_t body) { return body >= 0; });
+}
+
+std::vector<bool> System::used_link_types(std::string_view kind) const {
+  std::vector<bool> used;
+  Topology::for_each_kind(start.topology, [&](std::string_view name, const auto& links) {
+    if (name != kind) return;
+    used.resize(links.type_names.size());
+    for (const std::uint32_t type : links.types) used[type] = true;
+  });
+  return used;
+}
+
 void System::check_order(const Field& by_type, Observer& observer) const {
   if (!types_ordered_by_file || !by_type.is_list()) return;
   observer.warn(by_type.message(
@@ -245,10 +277,7 @@ void System::check_order(const Field& by_type, Observer& observer) const {
 System read_system(const Field& table, const std::filesystem::path& base, double bytes_each,
                    Observer& observer) {
   table.allow({"lattice", "file", "cells", "density", "temperature", "seed", "dimensions", "box",
-               "periodic", "types", "fractions", "masses", "exclude"});
-  if (const auto exclude = table.find("exclude"); exclude && !exclude->items().empty()) {
-    exclude->refuse_as_unavailable("It has no bonds to exclude: remove the key.");
-  }
+               "periodic", "types", "fractions", "masses", "exclude", "exclude_pairs"});
   const Field source = table.one_of({"lattice", "file"}, R"(Add one, like lattice = "fcc".)");
   System system = source.node().key == "lattice"
                       ? read_lattice(table, source, bytes_each)
@@ -277,7 +306,7 @@ Configuration populate(System system) {
   start.box = system.box;
   if (system.lattice) {
     start.positions = system.lattice->positions();
-    start.types = draw_types(system.fractions, start.size(), system.seed);
+    start.types = draw_types(system.fractions, start.size(), system.seed.value_or(0));
   }
   if (!system.masses.empty()) {
     start.masses.resize(start.size());
@@ -285,8 +314,8 @@ Configuration populate(System system) {
                            [&](std::uint32_t type) { return system.masses[type]; });
   }
   if (system.temperature) {
-    start.velocities =
-        draw_velocities(start.masses, system.box.dimensions, *system.temperature, system.seed);
+    start.velocities = draw_velocities(start.masses, system.box.dimensions, *system.temperature,
+                                       system.seed.value_or(0));
   } else if (system.holds_momenta) {
     std::ranges::transform(start.velocities, start.masses, start.velocities.begin(),
                            [](Vec3d momentum, double mass) { return 1 / mass * momentum; });
