@@ -100,6 +100,7 @@ BodyFile read_bodies(LineReader& source, const BodyOptions& options) {
   }
   switch (file.format) {
     case Format::table:
+    case Format::csv:
       read_table(source, options, file);
       break;
     case Format::gsd:
@@ -107,6 +108,9 @@ BodyFile read_bodies(LineReader& source, const BodyOptions& options) {
       break;
     case Format::xyz:
     case Format::extended_xyz:
+    case Format::lammps_data:
+    case Format::lammps_dump:
+    case Format::rumd_xyz:
       read_xyz(file);
       break;
     case Format::swarm_text:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,14 +10,39 @@
 
 namespace warpstep::io {
 
+/// A number that belongs to a whole frame: in GSD, the chunk `log/NAME`.
+struct LogValue {
+  std::string name;
+  double value = 0;
+
+  bool operator==(const LogValue&) const = default;
+};
+
 /// One frame of a particle file. Every number in it is finite and every mass is positive. A box has
 /// positive `lx` and `ly`, but `lz` may be zero: only the run knows whether it has two dimensions.
 struct Frame {
   Configuration configuration;
-  /// What the file holds and `configuration` cannot, such as bonds: sentences for the user.
+  /// What the file holds and `configuration` cannot, such as charges: sentences for the user.
   std::vector<std::string> warnings;
   /// Where a file has these and neither velocities nor masses, as ASE saves atoms.
   std::vector<Vec3d> momenta{};
+
+  /// For each particle, in rising order: the file's ids, or those of a subset that is to be
+  /// written. Empty if there are none. The topology always refers to rows.
+  std::vector<std::int64_t> ids{};
+  /// Where the file puts the middle of its box. Positions are never shifted by it.
+  Vec3d centre{};
+
+  std::optional<double> time{};
+  std::optional<double> strain{};  ///< The shear strain so far, which the tilt gives only modulo 1.
+  std::string stage{};             ///< The name of the run's stage; empty if it is not known.
+  std::vector<LogValue> log{};     ///< Besides the time and the strain.
+
+  // What a reader found. Writers do not look at these.
+  bool has_step = false;  ///< Otherwise `configuration.step` is 0.
+  /// The file counts crossings of the box, in images or by unwrapped coordinates. `images` may
+  /// still be empty, which then means zeros.
+  bool has_images = false;
 };
 
 /// Gravity has massless tracers, which molecular dynamics cannot move.

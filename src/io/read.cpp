@@ -11,7 +11,7 @@
 
 namespace warpstep::io {
 
-Frame read_start(const std::filesystem::path& path) {
+Frame read_start(const std::filesystem::path& path, const ReadOptions& /*options*/) {
   LineReader text(path);
   const auto refuse = [&](std::string_view problem) {
     return InputError(fmt::format("{}: {}", text.name(), problem));

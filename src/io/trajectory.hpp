@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/format.hpp"
+#include "io/frame.hpp"
+
+namespace warpstep::io {
+
+class FrameSource;
+
+/// What a file may leave open.
+struct ReadOptions {
+  std::optional<Format> format{};      ///< Otherwise it is known from the content.
+  std::string atom_style{};            ///< For a LAMMPS data file, such as "bond".
+  std::vector<std::string> columns{};  ///< For a table with no header; "-" skips one.
+  ZeroMass zero_mass = ZeroMass::refused;
+};
+
+/// The frames of a particle file of any format, in order. Memory follows one frame. A last frame
+/// that is cut short after whole ones ends the file, with a warning. Other faults throw InputError,
+/// which names the file and the line or chunk.
+class Trajectory {
+ public:
+  explicit Trajectory(const std::filesystem::path& path, const ReadOptions& options = {});
+  Trajectory(Trajectory&&) noexcept;
+  Trajectory& operator=(Trajectory&&) noexcept;
+  ~Trajectory();
+
+  [[nodiscard]] Format format() const { return format_; }
+
+  /// Nothing at the end. The frame's warnings are moved to `warnings`.
+  [[nodiscard]] std::optional<Frame> next();
+  /// Passes over a frame without reading its particles. False at the end.
+  bool skip();
+
+  /// Of all frames so far, each said once.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  void warn(std::string warning);
+
+  std::string name_;
+  Format format_ = Format::table;
+  std::unique_ptr<FrameSource> source_;  ///< Null after the end.
+  std::int64_t frames_ = 0;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace warpstep::io
