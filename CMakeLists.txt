@@ -30,7 +30,7 @@ find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-foreach(layer core cpu gpu tune io md cluster ensemble grape6 run cli)
+foreach(layer core cpu gpu tune io analysis md cluster ensemble grape6 run cli)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -5,6 +5,7 @@ warpstep_layer(run
 warpstep_compile_quickly(warpstep_run)
 target_link_libraries(warpstep_run
   PUBLIC warpstep::md warpstep::cluster warpstep::cpu warpstep::gpu warpstep::io warpstep::tune
+         warpstep::analysis
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX)
 
 foreach(kind md gravity cluster ensemble)

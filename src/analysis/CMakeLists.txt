@@ -1,0 +1,2 @@
+warpstep_layer(analysis pair_counts.cpp radial_distribution.cpp stress_correlator.cpp)
+target_link_libraries(warpstep_analysis PUBLIC warpstep::core PRIVATE OpenMP::OpenMP_CXX)

@@ -1,0 +1,98 @@
+#include "analysis/radial_distribution.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/geometry.hpp"
+#include "analysis/pair_counts.hpp"
+#include "warpstep/error.hpp"
+
+namespace warpstep::analysis {
+namespace {
+
+/// Every thread has its own, at 8 bytes each.
+constexpr double most_counters = 1 << 24;
+/// Lets half a box that was stored in single precision be typed as it was meant.
+constexpr double slack = 1 + 1e-6;
+
+double half_width(const Box& box) {
+  double width = std::numeric_limits<double>::infinity();
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    if (box.periodic[axis]) width = std::min(width, box.width(axis));
+  }
+  return width / 2;
+}
+
+}  // namespace
+
+void RadialDistribution::begin(const Configuration& frame) {
+  const double half = half_width(*frame.box);
+  if (!options_.range) options_.range = std::min(half, 8 * mean_spacing(frame));
+  if (*options_.range > slack * half) {
+    throw InputError(
+        fmt::format("a range of {:g} is more than half the box, so a particle would meet two "
+                    "images of one neighbour. Use at most {:.7g}.",
+                    *options_.range, half));
+  }
+  const std::size_t types = frame.type_names.size();
+  if (static_cast<double>(types * types) * static_cast<double>(options_.bins) > most_counters) {
+    throw InputError(
+        fmt::format("{} bins for each pair of {} types are past the limit of {:.0f} in all. Use "
+                    "fewer bins or types.",
+                    options_.bins, types, most_counters));
+  }
+  dimensions_ = frame.box->dimensions;
+  type_names_ = frame.type_names;
+  counts_.resize(types * types * options_.bins);
+  ideal_.resize(types * types);
+}
+
+void RadialDistribution::add(const Configuration& frame) {
+  if (counts_.empty()) begin(frame);
+  narrowest_ = std::min(narrowest_, half_width(*frame.box));
+  count_pairs(frame, {*options_.range, options_.bins}, options_.threads, counts_);
+  const std::vector<double> members = type_counts(frame);
+  for (std::size_t pair = 0; pair < ideal_.size(); ++pair) {
+    ideal_[pair] +=
+        members[pair / members.size()] * members[pair % members.size()] / frame.box->volume();
+  }
+}
+
+Table RadialDistribution::table() const {
+  Table table = {{"r"}, {"g"}};
+  if (counts_.empty()) return table;
+  const double step = *options_.range / static_cast<double>(options_.bins);
+  std::vector<double> shells;
+  for (double bin = 0; shells.size() < options_.bins && (bin + 1) * step <= slack * narrowest_;
+       ++bin) {
+    table[0].values.push_back((bin + 0.5) * step);
+    shells.push_back(ball_volume((bin + 1) * step, dimensions_) -
+                     ball_volume(bin * step, dimensions_));
+  }
+
+  table[1].values.resize(shells.size());
+  const double all_ideal = std::accumulate(ideal_.begin(), ideal_.end(), 0.0);
+  const std::size_t types = type_names_.size();
+  for (std::size_t a = 0; a < types; ++a) {
+    for (std::size_t b = a; b < types; ++b) {
+      const double ideal = ideal_[a * types + b];
+      if (ideal == 0) continue;
+      Column partial{fmt::format("g_{}_{}", type_names_[a], type_names_[b])};
+      for (std::size_t bin = 0; bin < shells.size(); ++bin) {
+        // The b around every a, for a unit of volume.
+        const double found = static_cast<double>(counts_[(a * types + b) * options_.bins + bin] +
+                                                 counts_[(b * types + a) * options_.bins + bin]) /
+                             shells[bin];
+        partial.values.push_back(found / ideal);
+        table[1].values[bin] += (a == b ? 1 : 2) * found / all_ideal;
+      }
+      table.push_back(std::move(partial));
+    }
+  }
+  if (table.size() == 3) table.pop_back();
+  return table;
+}
+
+}  // namespace warpstep::analysis
