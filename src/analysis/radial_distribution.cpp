@@ -17,14 +17,6 @@ constexpr double most_counters = 1 << 24;
 /// Lets half a box that was stored in single precision be typed as it was meant.
 constexpr double slack = 1 + 1e-6;
 
-double half_width(const Box& box) {
-  double width = std::numeric_limits<double>::infinity();
-  for (int axis = 0; axis < box.dimensions; ++axis) {
-    if (box.periodic[axis]) width = std::min(width, box.width(axis));
-  }
-  return width / 2;
-}
-
 }  // namespace
 
 void RadialDistribution::begin(const Configuration& frame) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace warpstep::run {
 namespace {
@@ -25,6 +26,13 @@ Distribution read_uniform(const Field& table) {
       "Write a draw like { from = 1, to = 2 }, { mean = 1, sigma = 0.1 } or { rayleigh = 0.1 }.";
   const Field from = table.require("from", advice);
   const Field to = table.require("to", advice);
+  if (const std::optional<Field> power = table.find("power")) {
+    table.allow({"power", "from", "to"});
+    return {.shape = power->real() == -1 ? Shape::log_uniform : Shape::power_law,
+            .power = power->real(),
+            .from = from.positive(),
+            .to = to.positive()};
+  }
   const std::optional<Field> log = table.find("log");
   if (log && log->flag()) {
     return {.shape = Shape::log_uniform, .from = from.positive(), .to = to.positive()};
@@ -53,6 +61,14 @@ double Distribution::draw(const RandomStream& stream, std::uint32_t first_id,
   if (shape == Shape::log_uniform) {
     return from * std::pow(to / from, stream.uniform(0, first_id, second_id));
   }
+  if (shape == Shape::power_law) {
+    // Measured from the likelier end, so that no power overflows.
+    const auto [low, high] = std::minmax(from, to);
+    const auto [likely, rare] = power < -1 ? std::pair(low, high) : std::pair(high, low);
+    const double share =
+        std::lerp(1.0, std::pow(rare / likely, power + 1), stream.uniform(0, first_id, second_id));
+    return likely * std::pow(share, 1 / (power + 1));
+  }
   for (std::uint64_t attempt = 0;; ++attempt) {
     const double value =
         shape == Shape::normal
@@ -64,7 +80,7 @@ double Distribution::draw(const RandomStream& stream, std::uint32_t first_id,
 
 Distribution read_distribution(const Field& field, std::optional<double> usual) {
   if (!field.is_table()) return {.centre = field.real()};
-  field.allow({"from", "to", "log", "mean", "sigma", "rayleigh"});
+  field.allow({"from", "to", "log", "power", "mean", "sigma", "rayleigh"});
   if (!field.find("mean") && !field.find("sigma") && !field.find("rayleigh")) {
     return read_uniform(field);
   }

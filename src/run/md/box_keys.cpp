@@ -40,6 +40,28 @@ void read_edges(const Field& field, Box& box) {
 
 }  // namespace
 
+int read_dimensions(const Field& system, int fallback) {
+  const Field field = system.get("dimensions", std::int64_t{fallback});
+  if (field.real() != 2 && field.real() != 3) field.refuse("is neither 2 nor 3. Use one of them.");
+  return static_cast<int>(field.real());
+}
+
+Counts read_counts(const Field& field, int dimensions) {
+  const std::vector<Field> items = field.is_list() ? field.items() : std::vector(dimensions, field);
+  const bool flat = dimensions == 2 && items.size() == 3 && items[2].real() == 1;
+  if (std::ssize(items) != dimensions && !flat) {
+    field.refuse(fmt::format("has {} entries. Give one number, or one for each of the {} axes.",
+                             items.size(), dimensions));
+  }
+  Counts counts = {1, 1, 1};
+  for (int axis = 0; axis < dimensions; ++axis) counts[axis] = items[axis].count(1);
+  return counts;
+}
+
+Box cube(double edge, int dimensions) {
+  return {.lx = edge, .ly = edge, .lz = dimensions == 3 ? edge : 0, .dimensions = dimensions};
+}
+
 Box read_box(const Field& field, int dimensions) {
   Box box{.dimensions = dimensions};
   if (field.is_table()) {

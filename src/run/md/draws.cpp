@@ -5,9 +5,16 @@
 #include <numeric>
 #include <utility>
 
-#include "core/philox.hpp"
-
 namespace warpstep::run {
+
+Vec3d draw_position(const Box& box, const RandomStream& stream, std::uint32_t id,
+                    std::uint64_t attempt) {
+  Vec3d fractions{};
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    fractions[axis] = stream.uniform(attempt, id, static_cast<std::uint32_t>(axis)) - 0.5;
+  }
+  return box.to_position(fractions);
+}
 
 std::vector<std::uint32_t> draw_types(std::span<const double> fractions, std::size_t particles,
                                       std::uint64_t seed) {
@@ -35,6 +42,16 @@ std::vector<std::uint32_t> draw_types(std::span<const double> fractions, std::si
     std::swap(types[id], types[std::min(other, id)]);
   }
   return types;
+}
+
+std::vector<double> draw_diameters(std::span<const Distribution> laws,
+                                   std::span<const std::uint32_t> types, std::uint64_t seed) {
+  const RandomStream stream(seed, Purpose::start_diameters);
+  std::vector<double> diameters(types.size());
+  for (std::uint32_t id = 0; id < types.size(); ++id) {
+    diameters[id] = laws[types[id]].draw(stream, id, 0);
+  }
+  return diameters;
 }
 
 std::vector<Vec3d> draw_velocities(std::span<const double> masses, int dimensions,

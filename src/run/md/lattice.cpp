@@ -1,5 +1,7 @@
 #include "run/md/lattice.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <numbers>
 
@@ -53,6 +55,21 @@ std::vector<Vec3d> Lattice::positions() const {
     }
   }
   return result;
+}
+
+Lattice read_lattice(const Field& table, const Field& name) {
+  Words names;
+  for (const UnitCell& cell : unit_cells()) names.push_back(cell.name);
+  Lattice lattice{.cell = &unit_cells()[name.choice(names)], .extent = {}};
+  const int dimensions = lattice.cell->dimensions;
+  if (read_dimensions(table, dimensions) != dimensions) {
+    name.refuse(fmt::format(
+        R"(has {} dimensions, unlike system.dimensions. Use "fcc", "bcc" or "sc" in 3, and "square" or "hexagonal" in 2.)",
+        dimensions));
+  }
+  const Field cells = table.require("cells", "Say how many lie along each axis, like cells = 10.");
+  lattice.cells = read_counts(cells, dimensions);
+  return lattice;
 }
 
 }  // namespace warpstep::run

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <string_view>
 #include <vector>
 
 #include "core/box.hpp"
 #include "core/vec3.hpp"
+#include "run/field.hpp"
+#include "run/md/box_keys.hpp"
 
 namespace warpstep::run {
 
@@ -22,7 +22,7 @@ const std::vector<UnitCell>& unit_cells();
 
 struct Lattice {
   const UnitCell* cell = nullptr;
-  std::array<std::int64_t, 3> cells = {1, 1, 1};
+  Counts cells = {1, 1, 1};
   Box extent;  ///< What the cells fill.
 
   /// A real, because the product of any three counts must not wrap.
@@ -31,5 +31,8 @@ struct Lattice {
   /// Cell by cell, with x fastest.
   [[nodiscard]] std::vector<Vec3d> positions() const;
 };
+
+/// The cell that `name` chooses, and `cells`. The extent is left open.
+Lattice read_lattice(const Field& table, const Field& name);
 
 }  // namespace warpstep::run

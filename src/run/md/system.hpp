@@ -12,25 +12,38 @@
 #include "io/format.hpp"
 #include "run/field.hpp"
 #include "run/md/lattice.hpp"
+#include "run/md/melt.hpp"
+#include "run/md/scatter.hpp"
+#include "run/md/type_keys.hpp"
 #include "warpstep/run.hpp"
 
 namespace warpstep::run {
 
-/// `[system]`, validated. Nothing is generated yet, so a mistake further down the run file is
-/// reported at once, however large the lattice.
+/// `[system]`, validated. No particle is placed yet, so a mistake further down the run file is
+/// reported at once, however large the system.
 struct System {
-  Box box;
-  /// The step and the names of the types, those of links included; from a file, its particles too.
+  Box box;  ///< Of all the copies together.
+  /// One copy, as far as it is known: its box, the step, and the names of the types, those of links
+  /// included; with diameters, those and the types; from a file, everything.
   Configuration start;
+  Counts copies = {1, 1, 1};
+
   std::filesystem::path file;  ///< Empty for a start that is built.
   std::optional<io::Format> format;
+  std::vector<std::int64_t> ids;  ///< The file's, if it has any and is not replicated.
+  Vec3d centre{};                 ///< Where the file puts the middle of its box.
   bool types_ordered_by_file = false;
+  bool holds_momenta = false;  ///< `start.velocities` are yet to be divided by the masses.
 
+  // A start that is built has one of these three.
   std::optional<Lattice> lattice;
+  std::optional<Scatter> scatter;
+  std::optional<Melt> melt;
   bool box_follows_cells = false;
-  std::vector<double> fractions;  ///< For each type, on a lattice.
-  std::vector<double> masses;     ///< For each type; empty if the file's are kept.
-  bool holds_momenta = false;     ///< `start.velocities` are yet to be divided by the masses.
+  std::vector<double> fractions;  ///< For each type, on a lattice or scattered.
+
+  std::vector<double> masses;  ///< For each type; empty if the file's are kept.
+  double mass_exponent = 0;    ///< Each of `masses` is multiplied by the diameter to this power.
   std::optional<double> temperature;
   std::optional<std::uint64_t> seed;
 
@@ -54,7 +67,7 @@ struct System {
 System read_system(const Field& table, const std::filesystem::path& base, double bytes_each,
                    Observer& observer);
 
-/// The particles, with their types, masses and velocities.
+/// The particles with all that they carry. Throws InputError if a random start finds no room.
 Configuration populate(System system);
 
 }  // namespace warpstep::run
