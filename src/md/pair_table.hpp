@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -11,6 +12,8 @@
 #include "md/terms.hpp"
 
 namespace warpstep::md {
+
+struct LoneLayer;  // See potentials.hpp.
 
 /// The inner loops that are compiled. The model picks one; a plan never does. The last gives the
 /// same bits as any of the others.
@@ -64,6 +67,16 @@ struct PairTable {
   double tail_energy = 0, tail_virial = 0;
 
  private:
+  using Acting = std::vector<const PairInteraction*>;
+
+  void add_layers(const Acting& acting, const State& state);
+  void add_layer(const Layer<double>& layer);
+  /// Into the first layer that suits it and is free for its types.
+  void place(const PairInteraction& pair, const LoneLayer& lone);
+  void find_reaches(const Acting& acting, const State& state, double friction_cutoff);
+  void add_tails(const Acting& acting, const State& state);
+  [[nodiscard]] PairForm choose_form(const PairNeeds& needs, bool tilted) const;
+  [[nodiscard]] std::array<std::size_t, 2> places_of(const PairInteraction& pair) const;
   template <class Real>
   [[nodiscard]] std::vector<LayerEntry<Real>> layer_entries() const;
 
@@ -72,6 +85,9 @@ struct PairTable {
   std::vector<Cubic<double>> force_pieces_, energy_pieces_;
   double half_width_ = 0;  ///< Of a frame that stays fixed; otherwise infinite.
 };
+
+/// `PairTable::max_cutoff` without friction. Of the state it reads only the units and diameters.
+double longest_cutoff(const std::vector<PairInteraction>& pairs, const State& state);
 
 /// If two particles are closer than one of their formulas or tables reaches, says so in words that
 /// follow "they are": closer than the table "x.dat" reaches (0.8). Lengths are in the user's units.

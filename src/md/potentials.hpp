@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -30,8 +31,24 @@ const PotentialInfo& potential_named(std::string_view name);
 std::vector<double> in_internal_units(std::span<const Parameter> parameters,
                                       std::span<const double> values, const Units& units);
 
-/// In the user's units; nothing for an interaction that is zero everywhere.
+/// In the user's units; nothing for an interaction that is known to be zero everywhere. A curve's
+/// energy may be zero.
 std::optional<Scales> scales_of(const PairInteraction& pair);
+
+/// The largest distance at which it acts, among particles with diameters in this range.
+double reach_of(const PairInteraction& pair, double smallest_diameter, double largest_diameter);
+
+/// What a shift adds to a potential.
+struct ShiftTerms {
+  Shift shift = Shift::none;
+  double constant = 0;
+  std::array<double, 2> factors{};  ///< As `LayerEntry::shift`.
+
+  [[nodiscard]] PairTerm<double> applied_to(PairTerm<double> term, double r) const;
+};
+
+/// `slope` is the derivative of force / r by r^2, at the cutoff.
+ShiftTerms shift_terms(Shift shift, double cutoff, PairTerm<double> at_cutoff, double slope);
 
 /// The arguments of `physics::layer_term` for one interaction, in internal units.
 struct LoneLayer {

@@ -1,10 +1,12 @@
 warpstep_layer(run
-  background.cpp csv.cpp devices.cpp distribution.cpp examples.cpp field.cpp fingerprint.cpp host.cpp json.cpp key_homes.cpp
+  background.cpp csv.cpp csv_table.cpp devices.cpp distribution.cpp examples.cpp field.cpp
+  fingerprint.cpp host.cpp json.cpp key_homes.cpp
   keys.cpp kinds.cpp log.cpp measured_space.cpp node.cpp output_folder.cpp plans.cpp run.cpp
   settings.cpp timeline.cpp tuning.cpp)
 warpstep_compile_quickly(warpstep_run)
 target_link_libraries(warpstep_run
   PUBLIC warpstep::md warpstep::cluster warpstep::cpu warpstep::gpu warpstep::io warpstep::tune
+         warpstep::analysis
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX)
 
 foreach(kind md gravity cluster ensemble)

@@ -1,0 +1,102 @@
+#include "md/curve.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+namespace warpstep::md {
+namespace {
+
+/// At each row, that of the polynomial through the five nearest. A spline's slopes would depend on
+/// all rows, and so carry the vast numbers at a table's start into its useful part.
+std::vector<double> slopes_of(const std::vector<double>& x, const std::vector<double>& y) {
+  const std::size_t width = std::min<std::size_t>(5, x.size());
+  std::vector<double> slopes(x.size());
+  for (std::size_t row = 0; row < x.size(); ++row) {
+    const std::size_t first = std::min(std::max<std::size_t>(row, 2) - 2, x.size() - width);
+    for (std::size_t other = first; other < first + width; ++other) {
+      if (other == row) continue;
+      double term = (y[other] - y[row]) / (x[other] - x[row]);
+      for (std::size_t third = first; third < first + width; ++third) {
+        if (third != row && third != other) term *= (x[row] - x[third]) / (x[other] - x[third]);
+      }
+      slopes[row] += term;
+    }
+  }
+  return slopes;
+}
+
+/// Cubic Hermite interpolation. A column of forces is interpolated by itself, since the slope of
+/// energies that were printed with few digits is far rougher.
+class Table final : public Curve {
+ public:
+  Table(std::string_view file, CurveRows rows, double r_min) : rows_(std::move(rows)) {
+    const std::vector<double>& r = rows_.distances;
+    name = "the table \"" + std::string(file) + '"';
+    start = std::max(r.front(), r_min);
+    row_spacing = (r.back() - r.front()) / static_cast<double>(r.size() - 1);
+    has_force = !rows_.forces.empty();
+    if (has_force) {
+      for (const double force : rows_.forces) energy_slopes_.push_back(-force);
+      force_slopes_ = slopes_of(r, rows_.forces);
+    } else {
+      energy_slopes_ = slopes_of(r, rows_.energies);
+    }
+  }
+
+  [[nodiscard]] double energy(double r, std::span<const double> /*values*/) const override {
+    return interpolate(r, rows_.energies, energy_slopes_);
+  }
+  [[nodiscard]] double force(double r) const override {
+    return interpolate(r, rows_.forces, force_slopes_);
+  }
+
+ private:
+  [[nodiscard]] double interpolate(double r, const std::vector<double>& y,
+                                   const std::vector<double>& slopes) const {
+    const std::vector<double>& x = rows_.distances;
+    const std::size_t row = std::upper_bound(x.begin() + 1, x.end() - 1, r) - x.begin() - 1;
+    const double width = x[row + 1] - x[row];
+    const double t = (r - x[row]) / width;
+    const double rise = y[row + 1] - y[row];
+    const double bulge =
+        (1 - t) * (slopes[row] * width - rise) + t * (rise - slopes[row + 1] * width);
+    return y[row] + t * (rise + (1 - t) * bulge);
+  }
+
+  CurveRows rows_;
+  std::vector<double> energy_slopes_, force_slopes_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Curve> make_table(std::string_view file, CurveRows rows, double start) {
+  return std::make_shared<Table>(file, std::move(rows), start);
+}
+
+// The peak of |u| r^16 lies outside a core that diverges, and inside a tail that has died away
+// exponentially. A core steeper than that leaves no peak, and then the outermost value will do.
+Scales scales_of(const Curve& curve, std::span<const double> values, double cutoff) {
+  std::optional<Scales> outermost;
+  Scales peak{.length = cutoff / 2, .energy = 0};
+  double height = 0;
+  bool still_rising = false;
+  for (int step = 0; step < 40; ++step) {
+    const double fraction = std::exp2(-(step + 0.25) / 4);
+    if (fraction * cutoff < curve.start) break;
+    const double energy = std::abs(curve.energy(fraction * cutoff, values));
+    if (!std::isfinite(energy) || energy == 0) continue;
+    const Scales here{.length = fraction * cutoff / 2, .energy = energy};
+    if (!outermost) outermost = here;
+    const double weighted = energy * std::pow(fraction, 16);
+    still_rising = weighted > height;
+    if (still_rising) {
+      peak = here;
+      height = weighted;
+    }
+  }
+  return still_rising ? outermost.value_or(peak) : peak;
+}
+
+}  // namespace warpstep::md
