@@ -139,7 +139,7 @@ TEST_P(Dynamics, EnergyIsConservedUnderTheForceShift) {
 TEST_P(Dynamics, ThermostatGivesTheCanonicalMeanAndVarianceOfTemperature) {
   constexpr int samples = 1500;
   md::Stage stage = nvt(2000 + 20 * samples, 1.2);
-  stage.tau =
+  stage.bath.tau =
       0.06;  // Near the liquid's own vibrations, so that the samples are nearly independent.
   md::Simulation simulation = start(melt(3), stage);
   run(simulation, 2000);
@@ -158,17 +158,18 @@ TEST_P(Dynamics, ThermostatGivesTheCanonicalMeanAndVarianceOfTemperature) {
 TEST_P(Dynamics, FrictionGrowsAtTheRateThatTauSets) {
   const Configuration gas = with_temperature(scattered(cube(10), 100, 6), 2);
   md::Stage stage = nvt(1, 0.5, {});
-  stage.tau = 0.7;
+  stage.bath.tau = 0.7;
   md::Simulation simulation = start(gas, stage);
   const double temperature = simulation.measure().temperature;
   run(simulation, 1);
   const md::State& state = simulation.state();
-  EXPECT_NEAR(state.friction / state.units.time, 0.005 * (temperature / 0.5 - 1) / 0.49, 1e-7);
+  EXPECT_NEAR(state.control.baths[0].friction / state.units.time,
+              0.005 * (temperature / 0.5 - 1) / 0.49, 1e-7);
 }
 
 TEST_P(Dynamics, TemperatureFollowsARamp) {
   md::Stage stage = nvt(6000, 2);
-  stage.temperature.to = 1;
+  stage.bath.temperature.to = 1;
   md::Simulation simulation = start(melt(4), stage);
   run(simulation, 4000);
   double sum = 0;
@@ -181,7 +182,7 @@ TEST_P(Dynamics, TemperatureFollowsARamp) {
 
 TEST_P(Dynamics, ThermostatOnASystemAtRestGivesNoNan) {
   md::Stage stage = nvt(20'000, 1);
-  stage.tau = 0.02;
+  stage.bath.tau = 0.02;
   md::Simulation simulation = start(particles_at(cube(10), {{0, 0, 0}, {4, 0, 0}}), stage);
   run(simulation, stage.steps);
   EXPECT_EQ(simulation.measure().kinetic_energy, 0);
@@ -199,16 +200,17 @@ TEST_P(Dynamics, FrictionRelaxesAfterItHasStoppedEveryParticle) {
   md::Simulation simulation =
       start(with_temperature(scattered(cube(10), 20, 8), 1), nvt(300, 1e-3, {}));
   run(simulation, 200);
-  const double friction = simulation.state().friction / simulation.state().units.time;
+  const double friction =
+      simulation.state().control.baths[0].friction / simulation.state().units.time;
   run(simulation, 100);
   ASSERT_LT(simulation.measure().temperature, 1e-30);
-  EXPECT_NEAR(simulation.state().friction / simulation.state().units.time, friction - 0.5 / 0.04,
-              1e-6);
+  EXPECT_NEAR(simulation.state().control.baths[0].friction / simulation.state().units.time,
+              friction - 0.5 / 0.04, 1e-6);
 }
 
 TEST_P(Dynamics, RampToAlmostZeroStillCools) {
   md::Stage stage = nvt(4000, 1);
-  stage.temperature.to = 1e-100;
+  stage.bath.temperature.to = 1e-100;
   md::Simulation simulation = start(melt(4), stage);
   run(simulation, 3600);
   EXPECT_NEAR(simulation.measure().temperature, 0.1, 0.05);

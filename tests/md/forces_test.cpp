@@ -165,7 +165,7 @@ TEST_P(Forces, OneCloseOverlapCostsNoOtherForceItsAccuracy) {
   system.types.push_back(0);
   md::Stage stage = nve(1);
   stage.dt = 1e-12;  // So short that even a force of 1e20 is no blow-up.
-  const Reference expected = all_pairs(system, stage.pairs);
+  const Reference expected = all_pairs(system, stage.interactions.pairs);
   ASSERT_GT(std::abs(expected.forces.back().x), 1e19);
 
   md::Simulation simulation = expect_same_bits(system, stage);

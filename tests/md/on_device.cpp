@@ -8,7 +8,7 @@ namespace warpstep::test {
 
 void run(md::Simulation& simulation, std::int64_t steps, const tune::Plan& plan) {
   const std::int64_t end = simulation.step() + steps;
-  while (simulation.step() < end) {
+  while (simulation.step() < end && !simulation.converged()) {
     simulation.advance(end - simulation.step(), plan);
     const std::optional<tune::Cost> cost = simulation.collect(true);
     ASSERT_TRUE(cost && !cost->failed);
@@ -19,10 +19,16 @@ void run(md::Simulation& simulation, std::int64_t steps) {
   run(simulation, steps, simulation.proposal().guess);
 }
 
+std::vector<Setting> fastest_settings() {
+  std::vector<Setting> settings = every_setting();
+  settings.erase(settings.begin() + 2, settings.end() - 2);
+  return settings;
+}
+
 std::vector<Vec3d> OnDevice::step_forces(Configuration system, md::Stage stage,
                                          const tune::Plan& plan) {
   system.velocities.clear();
-  stage.method = md::Method::nve;
+  stage.bath = {};
   md::Simulation simulation = start(system, stage);
   run(simulation, 1, plan);
   const md::State& state = simulation.state();
@@ -59,7 +65,7 @@ void expect_totals(const md::Observables& found, const Configuration& system,
 }  // namespace
 
 void OnDevice::expect_all_pairs(const Configuration& system, const md::Stage& stage) {
-  const Reference expected = all_pairs(system, stage.pairs);
+  const Reference expected = all_pairs(system, stage.interactions.pairs);
   md::Simulation simulation = start(system, stage);
   const md::Observables first = simulation.measure();
   expect_totals(first, system, expected, by_precision(1e-6, 1e-10));
@@ -75,7 +81,7 @@ void OnDevice::expect_all_pairs(const Configuration& system, const md::Stage& st
 
 void OnDevice::expect_all_pairs_now(md::Simulation& simulation, const md::Stage& stage) {
   const Configuration now = simulation.configuration();
-  expect_totals(simulation.measure(), now, all_pairs(now, stage.pairs), 1e-7);
+  expect_totals(simulation.measure(), now, all_pairs(now, stage.interactions.pairs), 1e-7);
 }
 
 md::Simulation OnDevice::expect_same_bits(const Configuration& system, const md::Stage& stage) {

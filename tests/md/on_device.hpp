@@ -18,6 +18,9 @@ namespace warpstep::test {
 void run(md::Simulation& simulation, std::int64_t steps, const tune::Plan& plan);
 void run(md::Simulation& simulation, std::int64_t steps);
 
+/// For statistics, which are too slow to take everywhere: the best vector target, and the GPU.
+std::vector<Setting> fastest_settings();
+
 class OnDevice : public testing::TestWithParam<Setting> {
  protected:
   void SetUp() override { skip_without(GetParam().device); }

@@ -45,11 +45,18 @@ Reference all_pairs(const Configuration& system, const std::vector<md::PairInter
       const Vec3d d = nearest_image(box, system.positions[i] - system.positions[j]);
       const double r = std::sqrt(dot(d, d));
       for (const md::PairInteraction& pair : pairs) {
+        double scale = 1;
+        if (pair.sizing == md::Sizing::scale) {
+          const double one = system.diameters[i], other = system.diameters[j];
+          scale =
+              (one + other) / 2 * (1 - pair.nonadditivity * std::abs(one - other)) / pair.reference;
+        }
         const std::size_t a = system.types[i], b = system.types[j];
         const bool applies = (pair.first_type == a && pair.second_type == b) ||
                              (pair.first_type == b && pair.second_type == a);
-        if (!applies || r >= pair.cutoff || pair.parameters[0] == 0) continue;
-        const Term term = shifted(r, pair);
+        if (!applies || r >= scale * pair.cutoff || pair.parameters[0] == 0) continue;
+        Term term = shifted(r / scale, pair);
+        term.force /= scale;
         const Vec3d f = term.force / r * d;
         out.energy += term.energy;
         out.energy_scale += std::abs(term.energy) + std::abs(term.force * r);
@@ -66,7 +73,7 @@ Reference all_pairs(const Configuration& system, const std::vector<md::PairInter
 Configuration verlet(Configuration system, const md::Stage& stage) {
   system.velocities.resize(system.size());
   system.masses.resize(system.size(), 1.0);
-  std::vector<Vec3d> forces = all_pairs(system, stage.pairs).forces;
+  std::vector<Vec3d> forces = all_pairs(system, stage.interactions.pairs).forces;
   const auto half_kick = [&] {
     for (std::size_t id = 0; id < system.size(); ++id) {
       system.velocities[id] = system.velocities[id] + stage.dt / 2 / system.masses[id] * forces[id];
@@ -77,7 +84,7 @@ Configuration verlet(Configuration system, const md::Stage& stage) {
     for (std::size_t id = 0; id < system.size(); ++id) {
       system.positions[id] = system.positions[id] + stage.dt * system.velocities[id];
     }
-    forces = all_pairs(system, stage.pairs).forces;
+    forces = all_pairs(system, stage.interactions.pairs).forces;
     half_kick();
   }
   return system;

@@ -18,12 +18,35 @@ md::PairInteraction lj(std::size_t first_type, std::size_t second_type, double e
 }
 
 md::Stage nve(std::int64_t steps, std::vector<md::PairInteraction> pairs) {
-  return {md::Method::nve, 0.005, steps, {}, 0, std::move(pairs)};
+  return {.dt = 0.005, .steps = steps, .seed = 1, .interactions = {.pairs = std::move(pairs)}};
 }
 
 md::Stage nvt(std::int64_t steps, double temperature, std::vector<md::PairInteraction> pairs) {
-  return {md::Method::nvt, 0.005, steps, {temperature, temperature}, 0.2, std::move(pairs)};
+  return bathed(nve(steps, std::move(pairs)), md::Thermostat::nose_hoover, temperature);
 }
+
+md::Stage bathed(md::Stage stage, md::Thermostat thermostat, double temperature, double gamma) {
+  stage.bath = {.thermostat = thermostat,
+                .temperature = {temperature, temperature},
+                .tau = 0.2,
+                .gamma = {gamma, gamma},
+                .cutoff = 1.5};
+  return stage;
+}
+
+md::Stage at_pressure(md::Stage stage, double pressure, std::array<int, 3> pistons) {
+  const md::Ramp held{pressure, pressure};
+  stage.barostat = {.piston = pistons, .pressure = {held, held, held}, .tau = 2};
+  return stage;
+}
+
+md::PairInteraction sized(md::PairInteraction pair, double nonadditivity) {
+  pair.sizing = md::Sizing::scale;
+  pair.nonadditivity = nonadditivity;
+  return pair;
+}
+
+md::PairInteraction harmonic_spheres() { return {0, 0, "harmonic", {1, 1}, 1}; }
 
 std::vector<md::PairInteraction> kob_andersen(md::Shift shift) {
   return {lj(0, 0, 1.0, 1.0, 2.5, shift), lj(0, 1, 1.5, 0.8, 2.0, shift),
@@ -96,6 +119,14 @@ Configuration with_temperature(Configuration system, double temperature, std::ui
     mass += system.masses[id];
   }
   for (Vec3d& velocity : system.velocities) velocity = velocity - 1 / mass * momentum;
+  return system;
+}
+
+Configuration with_diameters(Configuration system, double smallest, double largest) {
+  const RandomStream random(1, Purpose::start_diameters);
+  for (std::uint32_t id = 0; id < system.size(); ++id) {
+    system.diameters.push_back(smallest + (largest - smallest) * random.uniform(0, id, 0));
+  }
   return system;
 }
 

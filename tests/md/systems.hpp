@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -20,6 +21,13 @@ md::Stage nve(std::int64_t steps, std::vector<md::PairInteraction> pairs = {lj(0
 md::Stage nvt(std::int64_t steps, double temperature,
               std::vector<md::PairInteraction> pairs = {lj(0, 0, 1, 1, 2.5)});
 
+/// With tau = 0.2, this drag for two types, and a range of 1.5 for pair friction.
+md::Stage bathed(md::Stage stage, md::Thermostat thermostat, double temperature, double gamma = 1);
+md::Stage at_pressure(md::Stage stage, double pressure, std::array<int, 3> pistons = {0, 0, 0});
+
+/// Scaled by each pair's diameter.
+md::PairInteraction sized(md::PairInteraction pair, double nonadditivity = 0);
+md::PairInteraction harmonic_spheres();
 std::vector<md::PairInteraction> kob_andersen(md::Shift shift);
 
 /// Particles of one type, at rest.
@@ -35,6 +43,8 @@ Configuration scattered(const Box& box, std::size_t count, std::uint64_t seed, d
 Configuration with_types(Configuration system, std::size_t types);
 /// Draws velocities with no net momentum.
 Configuration with_temperature(Configuration system, double temperature, std::uint64_t seed = 1);
+/// Draws them uniformly.
+Configuration with_diameters(Configuration system, double smallest, double largest);
 Configuration in_box(Configuration system, const Box& box);
 
 }  // namespace warpstep::test
