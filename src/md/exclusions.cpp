@@ -64,6 +64,16 @@ std::uint32_t span_of(const std::vector<std::int32_t>& labels) {
   return span;
 }
 
+/// LAMMPS gives the label 0 to particles in no molecule, so it counts only if a bond has it.
+std::vector<std::int32_t> molecules_of(const Structure& structure) {
+  std::vector<std::int32_t> labels = structure.molecules;
+  const auto in_zero = [&](const auto& bond) { return labels[bond[0]] == 0; };
+  if (!labels.empty() && std::ranges::none_of(structure.topology.bonds.members, in_zero)) {
+    std::ranges::replace(labels, 0, -1);
+  }
+  return labels;
+}
+
 }  // namespace
 
 ExclusionList list_exclusions(const Exclusions& exclusions, const Structure& structure,
@@ -74,7 +84,7 @@ ExclusionList list_exclusions(const Exclusions& exclusions, const Structure& str
     return shelf.keep(labels);
   };
   if (exclusions.same_body) list.bodies = keep_labels(structure.bodies);
-  if (exclusions.same_molecule) list.molecules = keep_labels(structure.molecules);
+  if (exclusions.same_molecule) list.molecules = keep_labels(molecules_of(structure));
   if (exclusions.pairs.empty() && structure.topology.bonds.size() == 0) return list;
 
   HostShelf scratch;

@@ -75,9 +75,10 @@ std::vector<ExternalEntry<Real>> entries_of(const Interactions& interactions, co
   std::vector<ExternalEntry<Real>> entries;
   int walls = 0;
   for (const External& external : interactions.externals) {
+    if (external.is_wall() && !external.same_wall) ++walls;
     entries.push_back({.kind = external.kind,
                        .groups = external.group == everyone ? 0U : 1U << external.group,
-                       .wall_number = external.is_wall() ? walls++ : -1,
+                       .wall_number = external.is_wall() ? walls - 1 : -1,
                        .vector = vec_cast<Real>(internal_vector(external, units)),
                        .point = vec_cast<Real>(1 / units.length * external.point),
                        .radius = static_cast<Real>(external.radius / units.length),

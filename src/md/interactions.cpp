@@ -58,7 +58,9 @@ bool has_tether(const Interactions& interactions) {
 }
 
 std::size_t wall_count(const Interactions& interactions) {
-  return std::ranges::count_if(interactions.externals, &External::is_wall);
+  return std::ranges::count_if(interactions.externals, [](const External& external) {
+    return external.is_wall() && !external.same_wall;
+  });
 }
 
 }  // namespace warpstep::md

@@ -63,6 +63,7 @@ struct External {
   double radius = 0;
   bool outside = false;    ///< The side of a sphere or cylinder on which the particles are.
   PairInteraction wall{};  ///< A potential of the distance from the wall. Its types mean nothing.
+  bool same_wall = false;  ///< As the external before, for another group: they share one number.
 
   [[nodiscard]] bool is_wall() const { return kind <= Kind::cylinder; }
   bool operator==(const External&) const = default;

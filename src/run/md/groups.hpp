@@ -27,6 +27,10 @@ std::uint32_t read_id(const Field& field, const System& system);
 /// A number for each dimension. In two, a third is allowed if it is 0.
 Vec3d read_point(const Field& field, int dimensions);
 
+/// These warn if the start file counts ids, or measures positions, otherwise than `field` does.
+void check_ids(const Field& field, const System& system, Observer& observer);
+void check_origin(const Field& field, const System& system, Observer& observer);
+
 /// The number of the group that `field` names.
 int find_group(const Field& field, const std::vector<md::Group>& groups);
 

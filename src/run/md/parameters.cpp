@@ -1,6 +1,7 @@
 #include "run/md/parameters.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cstddef>
@@ -29,6 +30,27 @@ Field parameter_field(const Field& table, const md::Parameter& parameter,
 md::Ramp read_value(const Field& field, md::Range range) {
   if (range == md::Range::any) return read_ramp(field, &Field::real);
   return read_ramp(field, range == md::Range::positive ? &Field::positive : &Field::non_negative);
+}
+
+std::vector<md::Ramp> read_values(const Field& field, const std::vector<std::string>& types,
+                                  md::Range range) {
+  const auto read_each = [&](const Field& values) {
+    if (values.is_list() && values.items().size() != types.size()) {
+      values.refuse(fmt::format("has {} entries. Give one number, or one for each of the types {}.",
+                                values.items().size(), fmt::join(types, ", ")));
+    }
+    std::vector<md::Ramp> ramps;
+    for (const Field& item : for_each_type(values, types)) ramps.push_back(read_value(item, range));
+    return ramps;
+  };
+  if (!field.is_table() || !(field.find("from") || field.find("to"))) return read_each(field);
+
+  constexpr std::string_view advice = "Write a ramp like { from = 2, to = 0.5 }.";
+  field.allow({"from", "to"});
+  std::vector<md::Ramp> ramps = read_each(field.require("from", advice));
+  const std::vector<md::Ramp> ends = read_each(field.require("to", advice));
+  for (std::size_t type = 0; type < types.size(); ++type) ramps[type].to = ends[type].to;
+  return ramps;
 }
 
 md::Shift read_shift(const Field& table) {

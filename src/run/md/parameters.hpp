@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "md/model.hpp"
 #include "md/terms.hpp"
@@ -22,6 +23,11 @@ Field parameter_field(const Field& table, const md::Parameter& parameter,
 
 /// A number in `range`, or `{ from, to }`.
 md::Ramp read_value(const Field& field, md::Range range);
+
+/// A value for each of `types`: one for all, a list in their order or a table by name. A ramp may
+/// stand around these, or inside them.
+std::vector<md::Ramp> read_values(const Field& field, const std::vector<std::string>& types,
+                                  md::Range range);
 
 /// The key `shift`, by default "none".
 md::Shift read_shift(const Field& table);
