@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "md/census.hpp"
 #include "md/integrator.hpp"
 #include "md/look_sums.hpp"
 #include "md/pair_table.hpp"
@@ -53,13 +54,16 @@ struct Workload {
   std::int64_t particles = 0;
   Box frame;
   double max_cutoff = 0;
-  double density = 0;      ///< As the particles feel it: a droplet's, not its box's.
-  double step_length = 0;  ///< Root mean square distance that a particle moves in a step.
+  double density = 0;        ///< As the particles feel it: a droplet's, not its box's.
+  double step_length = 0;    ///< Root mean square distance that a particle moves in a step.
+  bool diffuses = false;     ///< Whether those moves add up as a random walk.
+  double skin_per_step = 0;  ///< What a ramp of the box, or a shear, uses up.
   Precision precision = Precision::mixed;
   PairForm form = PairForm::single;
   bool plain = true;     ///< See `Integrator`.
   bool deforms = false;  ///< Likewise.
   bool excludes = false;
+  CutoffMoments cutoffs{};  ///< Over all pairs.
   /// The range of a typical pair: the skin follows it. Less than `max_cutoff` where sizes differ.
   double usual_cutoff = 0;
   double neighbors = 0;    ///< The mean number within their own cutoffs of a particle.

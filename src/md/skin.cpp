@@ -13,14 +13,21 @@ namespace {
 
 double two_digits(double value) { return std::stod(fmt::format("{:.2g}", value)); }
 
-}  // namespace
-
-SkinChoice choose_skin_for(const Workload& workload, const ListCosts& costs) {
-  const double cutoff = workload.max_cutoff > 0 ? workload.max_cutoff : 1.0;
+double steps_to_use_up(double skin, const Workload& workload, double cutoff) {
+  if (skin == 0) return 1;
   // The fastest of N Maxwellian particles sets the pace of rebuilds.
   const double tail = std::log(static_cast<double>(workload.particles) + 1);
   const double fastest = workload.step_length * std::sqrt(1 + 2 * tail / workload.frame.dimensions);
+  // A start at rest says nothing of speeds to come, so expect a slow liquid.
+  const double share = 2 * (fastest > 0 ? fastest : cutoff / 500) / skin;
+  const bool walks = workload.diffuses && fastest > 0;
+  return std::max(1.0, 1 / ((walks ? share * share : share) + workload.skin_per_step / skin));
+}
 
+}  // namespace
+
+SkinChoice choose_skin_for(const Workload& workload, const ListCosts& costs) {
+  const double cutoff = workload.usual_cutoff > 0 ? workload.usual_cutoff : 1.0;
   SkinChoice choice{{"skin", {}, true}, 0, {}};
   double least_cost = std::numeric_limits<double>::infinity();
   double steps_between = 1;
@@ -32,8 +39,7 @@ SkinChoice choose_skin_for(const Workload& workload, const ListCosts& costs) {
     const double skin =
         fitted_skin(offered / workload.length_unit, workload.frame, workload.max_cutoff);
     const double growth = std::pow(1 + skin / cutoff, workload.frame.dimensions);
-    // A start at rest says nothing of speeds to come, so expect a slow liquid.
-    const double steps = std::max(1.0, skin / 2 / (fastest > 0 ? fastest : cutoff / 500));
+    const double steps = steps_to_use_up(skin, workload, cutoff);
     const double cost = growth + (growth + costs.fixed_rebuild) * costs.rebuild / steps;
     if (cost < least_cost) {
       least_cost = cost;

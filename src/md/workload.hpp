@@ -1,12 +1,18 @@
 #pragma once
 
 #include "md/engine.hpp"
+#include "md/integrator.hpp"
 #include "md/model.hpp"
 #include "md/pair_table.hpp"
 #include "md/state.hpp"
 
 namespace warpstep::md {
 
-Workload make_workload(const State& state, const PairTable& pairs, const Stage& stage);
+/// Takes a few passes over the particles.
+Workload make_workload(const State& state, const PairTable& pairs, const Stage& stage,
+                       const Integrator& integrator);
+
+/// The mean length of a full list with this skin, in internal units.
+double expected_neighbors(const Workload& workload, double skin);
 
 }  // namespace warpstep::md

@@ -5,91 +5,105 @@
 
 #include "md/cuda/threads.cuh"
 
-/// A counting sort of the particles by cell. Order within a cell is whatever the atomics give,
-/// which is harmless because no result depends on order. Grid barriers stand between the phases.
+/// A counting sort of the particles by tier and cell. Order within a cell is whatever the atomics
+/// give, which is harmless because no result depends on order. Grid barriers stand between the
+/// phases.
 namespace warpstep::md::cuda {
 
+/// The first 32 bits of a coordinate in a frame that is wrapped `folds` times.
 template <class Integer>
-__device__ Vec3<std::uint32_t> cell_of(const CellGrid& grid, const Vec3<Integer>& at) {
+__device__ std::uint32_t folded(Integer coordinate, std::uint64_t folds) {
   using Unsigned = std::make_unsigned_t<Integer>;
+  return static_cast<Unsigned>(coordinate) * static_cast<Unsigned>(folds) >>
+         (8 * sizeof(Integer) - 32);
+}
+
+/// The bytes of a mark are x, this, y and z. It takes the borrow from x when marks are subtracted.
+inline constexpr std::uint32_t mark_guard = 0x100;
+
+template <class Integer>
+__device__ std::uint32_t mark_of(const CellGrid& grid, const Vec3<Integer>& at) {
+  const auto byte = [&](int axis) { return folded(at[axis], grid.mark_folds[axis]) >> 24; };
+  return byte(0) | mark_guard | byte(1) << 16 | byte(2) << 24;
+}
+
+__device__ inline const CellGrid& grid_at(const NeighborList& list, std::uint32_t particle) {
+  int tier = list.tier_count - 1;
+  while (particle < list.tiers[tier].begin) --tier;
+  return list.tiers[tier].grid;
+}
+
+template <class Integer>
+__device__ void count_in_cell(const CellTable& table, const CellGrid& grid, std::uint32_t particle,
+                              const Vec3<Integer>& at) {
   const auto along = [&](int axis) {
-    const Unsigned folded =
-        static_cast<Unsigned>(at[axis]) * static_cast<Unsigned>(grid.folds[axis]);
-    return __umulhi(static_cast<std::uint32_t>(folded >> (8 * sizeof(Integer) - 32)),
-                    grid.cells[axis]);
+    return __umulhi(folded(at[axis], grid.folds[axis]), grid.cells[axis]);
   };
-  return {along(0), along(1), along(2)};
+  const std::uint32_t cell =
+      grid.first_cell + (along(2) * grid.cells.y + along(1)) * grid.cells.x + along(0);
+  const std::uint32_t rank = atomicAdd(&table.counts[cell], 1);
+  // The particles were sorted a few steps ago, so most of a warp share a chunk.
+  const std::uint32_t chunk = cell >> table.chunk_bits;
+  const std::uint32_t peers = __match_any_sync(__activemask(), chunk);
+  if (warp_lane() + 1 == __ffs(peers)) atomicAdd(&table.chunk_counts[chunk], __popc(peers));
+  table.places[particle] = {cell, rank};
 }
 
-template <class Real>
-__device__ void count_cells(const Job<Real>& job, const Clock<Real>& clock) {
-  const CellGrid& grid = job.grid;
-  for_each_index(job.particles.owned, [&](std::uint32_t particle) {
-    const Point<Real> point = job.particles.points[clock.side][particle];
-    const auto [x, y, z] = cell_of(grid, point.at);
-    const std::uint32_t cell = (z * grid.cells.y + y) * grid.cells.x + x;
-    grid.places[particle] = {cell, atomicAdd(&grid.counts[cell], 1)};
-  });
-}
-
-/// The scan gives one chunk of cells to each of the first warps of every block.
-struct ScanChunk {
-  std::uint32_t index, begin, end;
-
-  __device__ explicit ScanChunk(const CellGrid& grid)
-      : index(warp_in_block() * gridDim.x + blockIdx.x) {
-    const std::uint32_t chunks = min(gridDim.x * warps_in_block(), +CellGrid::max_scan_chunks);
-    const std::uint32_t length = (grid.size() / (chunks * warp_size) + 1) * warp_size;
-    begin = index < chunks ? min(index * length, grid.size()) : grid.size();
-    end = min(begin + length, grid.size());
+/// The sum over this lane and those before it.
+__device__ inline std::uint32_t warp_prefix(std::uint32_t value) {
+  for (std::uint32_t distance = 1; distance < warp_size; distance <<= 1) {
+    const std::uint32_t before = __shfl_up_sync(whole_warp, value, distance);
+    if (warp_lane() >= distance) value += before;
   }
-};
-
-__device__ inline std::uint32_t warp_total(const std::uint32_t* values, std::uint32_t begin,
-                                           std::uint32_t end) {
-  std::uint32_t total = 0;
-  for (std::uint32_t index = begin + warp_lane(); index < end; index += warp_size) {
-    total += values[index];
-  }
-  return lane_sum(total);
+  return value;
 }
 
-__device__ inline void total_chunks(const CellGrid& grid) {
-  const ScanChunk chunk(grid);
-  if (chunk.begin == chunk.end) return;
-  const std::uint32_t total = warp_total(grid.counts, chunk.begin, chunk.end);
-  if (warp_lane() == 0) grid.chunk_totals[chunk.index] = total;
-}
-
-/// Turns counts into starts, and clears the counts. `starts[0]` is zero for good.
-__device__ inline void scan_chunks(const CellGrid& grid) {
-  const ScanChunk chunk(grid);
-  if (chunk.begin == chunk.end) return;
-  std::uint32_t before = warp_total(grid.chunk_totals, 0, chunk.index);
-  for (std::uint32_t first = chunk.begin; first < chunk.end; first += warp_size) {
-    const std::uint32_t cell = first + warp_lane();
-    const std::uint32_t end = before + lane_prefix(cell < chunk.end ? grid.counts[cell] : 0);
-    if (cell < chunk.end) {
-      grid.starts[cell + 1] = end;
-      grid.counts[cell] = 0;
+/// Turns counts into starts, a chunk to a warp, and clears them. `starts[0]` is zero for good.
+__device__ inline void scan_cells(const CellTable table) {
+  for (std::uint32_t chunk = warp_in_block() * gridDim.x + blockIdx.x;
+       chunk <= table.cells >> table.chunk_bits; chunk += gridDim.x * warps_in_block()) {
+    const std::uint32_t begin = chunk << table.chunk_bits;
+    const std::uint32_t end = min(begin + (1U << table.chunk_bits), table.cells);
+    const auto count_of = [&](std::uint32_t cell) { return cell < end ? table.counts[cell] : 0; };
+    std::uint32_t next = count_of(begin + warp_lane());
+    std::uint32_t before = 0;
+#pragma unroll 8
+    for (std::uint32_t index = warp_lane(); index < chunk; index += warp_size) {
+      before += table.chunk_counts[index];
     }
-    before = __shfl_sync(whole_warp, end, warp_size - 1);
+    before = lane_sum(before);
+#pragma unroll 1
+    for (std::uint32_t first = begin; first < end; first += warp_size) {
+      const std::uint32_t cell = first + warp_lane(), count = next;
+      next = count_of(cell + warp_size);
+      const std::uint32_t through = before + warp_prefix(count);
+      if (cell < end) {
+        table.starts[cell + 1] = through;
+        table.counts[cell] = 0;
+      }
+      before = __shfl_sync(whole_warp, through, warp_size - 1);
+    }
   }
 }
 
-/// Writes the other sides.
+/// Writes the other sides, and clears the chunks' counts.
 template <class Real>
-__device__ void move_into_cells(const Job<Real>& job, const Clock<Real>& clock) {
-  const Particles<Real>& particles = job.particles;
-  const int side = clock.side, identity_side = clock.identity_side;
+__device__ void move_into_cells(const NeighborList& list, const Particles<Real>& particles,
+                                int side, int identity_side) {
+  const CellTable& table = list.table;
   for_each_index(particles.owned, [&](std::uint32_t from) {
-    const CellPlace place = job.grid.places[from];
+    const CellPlace place = table.places[from];
     const Point<Real> point = particles.points[side][from];
-    const std::uint32_t to = job.grid.starts[place.cell] + place.rank;
-    particles.anchors[to] = point;
+    const std::uint32_t id = particles.identities[identity_side][from].id;
+    const std::uint32_t to = table.starts[place.cell] + place.rank;
     particles.for_each_field(side, identity_side,
                              [=](const auto* present, auto* spare) { spare[to] = present[from]; });
+    particles.anchors[to] = point;
+    table.marks[to] = mark_of(grid_at(list, to), point.at);
+    if (particles.places != nullptr) particles.places[id] = to;
   });
+  for_each_index(CellTable::max_chunks,
+                 [&](std::uint32_t chunk) { table.chunk_counts[chunk] = 0; });
 }
 
 }  // namespace warpstep::md::cuda

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "md/cuda/views.hpp"
+#include "md/cuda/list_views.hpp"
 #include "warpstep/tune/space.hpp"
 
 namespace warpstep::md::cuda {

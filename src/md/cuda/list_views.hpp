@@ -42,6 +42,7 @@ struct Tier {
   std::uint32_t build_bits;  ///< log2 of the lanes that share the search for its neighbours.
   std::uint32_t rounds;      ///< That a tile has room for.
   float cell_cutoff;         ///< What its cells are sized for, less the skin.
+  float longest_cutoff;      ///< With any particle.
   std::uint32_t* entries;
   CellGrid grid;
 
@@ -53,6 +54,8 @@ struct Tier {
 /// `base` is minus infinity for what never does.
 struct alignas(8) Cutoff {
   float base, per_diameter;
+
+  bool operator==(const Cutoff&) const = default;
 };
 
 struct alignas(8) CellPlace {
@@ -118,7 +121,7 @@ struct NeighborList {
 struct ListClock {
   std::uint32_t key;
   std::int64_t step;
-  double skin;
+  double wanted_skin, skin;
   Edges frame;
   Triangular<float> metric;  ///< Of that frame.
 

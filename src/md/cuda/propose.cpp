@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "md/cuda/kernels.hpp"
-#include "md/geometry.hpp"
 #include "md/skin.hpp"
+#include "md/workload.hpp"
 #include "warpstep/tune/occupancy.hpp"
 
 namespace warpstep::md::cuda {
@@ -62,22 +62,24 @@ class Planner {
     const double entry_seconds = 2.25e-12 * scale * std::sqrt(emptiness);
     const double sort_seconds = (few_pairs() ? 4e-6 : 16e-6) + 1.5e-10 * scale * particles_;
     constexpr double rebuild = 4;
-    const double entries = std::max(expected_neighbors(workload_, workload_.max_cutoff), 1e-3);
+    const double entries = std::max(workload_.neighbors, 1e-3);
     const SkinChoice choice = choose_skin_for(
         workload_, {sort_seconds / (rebuild * particles_ * entries * entry_seconds), rebuild});
     proposal_.offer(choice.knob, choice.skin * workload_.length_unit, choice.reason);
-    return expected_neighbors(workload_, workload_.max_cutoff + choice.skin);
+    return expected_neighbors(workload_, choice.skin);
   }
 
   /// Returns how many entries a particle's lanes share.
   double choose_list(double neighbors) {
     tune::Knob knob{"list", {}};
-    if (workload_.particles <= most_without_list) knob.values.emplace_back(std::string("none"));
+    // Exclusions are applied as a list is built.
+    const bool needs_list = workload_.excludes || workload_.particles > most_without_list;
+    if (!needs_list) knob.values.emplace_back(std::string("none"));
     if (workload_.particles <= most_without_cells)
       knob.values.emplace_back(std::string("all_pairs"));
     knob.values.emplace_back(std::string("binned"));
 
-    if (workload_.particles <= 128) {
+    if (!needs_list && workload_.particles <= 128) {
       proposal_.offer(knob, "none",
                       "one warp reads all the particles at once, so a list would save nothing");
       return particles_;
@@ -132,7 +134,9 @@ class Planner {
 
   void choose_launch(std::int64_t lanes) {
     const double waves = particles_ * static_cast<double>(lanes) / resident_threads_;
-    const bool persistent = waves < 64;
+    // Only the simplest steps have a kernel of their own that is any leaner.
+    const bool lean = workload_.plain && workload_.form != PairForm::general;
+    const bool persistent = waves < 64 || !lean;
     proposal_.offer(
         {"launch", {"persistent", "graph"}}, persistent ? "persistent" : "graph",
         fmt::format("a step is {:.2g} waves of threads, so {}", waves,
@@ -150,11 +154,6 @@ class Planner {
 };
 
 }  // namespace
-
-double expected_neighbors(const Workload& workload, double range) {
-  return std::min(workload.density * ball_volume(range, workload.frame.dimensions),
-                  static_cast<double>(workload.particles));
-}
 
 tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu) {
   return Planner(workload, gpu).plan();

@@ -1,0 +1,166 @@
+#include "md/cuda/list_store.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "md/cuda/cell_layout.hpp"
+#include "md/workload.hpp"
+
+namespace warpstep::md::cuda {
+namespace {
+
+std::size_t max_table_cells(std::size_t particles) {
+  return particles + std::size_t{max_tiers} * max_cells(0);
+}
+
+/// Lanes in proportion to the length of the lists, so that all take about as long.
+std::uint32_t scaled_bits(std::uint32_t bits, double length_over_mean) {
+  return static_cast<std::uint32_t>(
+      std::clamp(bits + std::round(std::log2(length_over_mean)), 0.0, 5.0));
+}
+
+template <class T>
+void replace(gpu::Stream& stream, gpu::Buffer<T>& buffer, const std::vector<T>& values) {
+  buffer.reserve(stream, values.size());
+  buffer.upload(stream, values);
+}
+
+}  // namespace
+
+ListStore::ListStore(gpu::Stream& stream, const Setting& setting)
+    : workload_(setting.workload),
+      reaches_(setting.pairs.reaches),
+      tiering_(setting.state, setting.pairs),
+      counts_(stream, setting.state.size()),
+      longest_(stream, max_tiers),
+      cell_counts_(stream, max_table_cells(setting.state.size())),
+      chunk_counts_(stream, CellTable::max_chunks),
+      cell_starts_(stream, max_table_cells(setting.state.size()) + 1),
+      marks_(stream, setting.state.size() + CellTable::overrun),
+      places_(stream, setting.state.size()) {
+  crowding_.fill(1);
+  upload_tiering(stream);
+}
+
+NeighborList ListStore::lay_out(gpu::Stream& stream, const ListPlan& plan,
+                                const ExclusionList& exclusions) {
+  const bool listed = plan.method != ListMethod::none || exclusions.any();
+  const bool uniform = tiering_.pair_cutoffs.empty();
+  NeighborList list{};
+  list.method = listed && plan.method == ListMethod::none ? ListMethod::all_pairs : plan.method;
+  list.half = plan.third_law;
+  list.deforms = workload_.deforms;
+  list.key = ++last_key_;
+  list.max_cutoff = tiering_.max_cutoff;
+  list.wanted_skin = plan.skin / workload_.length_unit;
+  list.types = tiering_.types;
+  list.pair_cutoffs = uniform ? nullptr : pair_cutoffs_.data();
+  list.tier_cutoffs = uniform ? nullptr : tier_cutoffs_.data();
+  list.sized = tiering_.sized;
+  list.tier_of = tiering_.tier_of.empty() ? nullptr : tier_of_.data();
+  list.exclusions = exclusions;
+  list.counts = counts_.data();
+  list.longest = longest_.data();
+  list.table.counts = cell_counts_.data();
+  list.table.chunk_counts = chunk_counts_.data();
+  list.table.starts = cell_starts_.data();
+  list.table.places = places_.data();
+  list.table.marks = marks_.data();
+
+  const Edges frame = edges_of(workload_.frame);
+  const double skin = fitted_skin(list.wanted_skin, frame, list.max_cutoff);
+  const auto particles = static_cast<std::uint32_t>(workload_.particles);
+  // With no list, anchors are still needed to count images.
+  const double leash = listed ? skin / 2 : smallest_width(frame) / 4;
+  list.stale2 = static_cast<float>(leash * leash);
+  const int bits = workload_.precision == Precision::mixed ? fixed_bits<float> : fixed_bits<double>;
+  if (!listed) {
+    list.tier_count = 1;
+    list.tiers[0].count = particles;
+    list.tiers[0].lane_bits = plan.lane_bits;
+    fit_to_frame(list, frame, bits);
+    return list;
+  }
+
+  list.tier_count = static_cast<int>(tiering_.tiers.size());
+  std::array<std::size_t, max_tiers + 1> first_entries{};
+  std::uint32_t begin = 0;
+  for (std::size_t number = 0; number < tiering_.tiers.size(); ++number) {
+    const Tiering::Members& members = tiering_.tiers[number];
+    const double length =
+        (neighbors(members.mean, skin) + 1) / (neighbors(tiering_.mean, skin) + 1);
+    const double longest = std::clamp(crowding_[number] * usual_longest(number, skin), 1.0,
+                                      std::max(1.0, 1.0 * particles));
+    Tier& tier = list.tiers[number];
+    tier.begin = std::exchange(begin, begin + members.count);
+    tier.count = members.count;
+    tier.lane_bits = scaled_bits(plan.lane_bits, length);
+    tier.build_bits = scaled_bits(plan.build_bits, length);
+    tier.rounds = static_cast<std::uint32_t>(std::ceil(longest / (4U << tier.lane_bits)));
+    tier.cell_cutoff = members.cell_cutoff;
+    tier.longest_cutoff = members.longest_cutoff;
+    const std::size_t tiles = (tier.count >> (5 - tier.lane_bits)) + 1;
+    first_entries[number + 1] = first_entries[number] + tiles * tier.rounds * warp_size * 4;
+  }
+  entries_.reserve(stream, first_entries[tiering_.tiers.size()]);
+  for (std::size_t number = 0; number < tiering_.tiers.size(); ++number) {
+    list.tiers[number].entries = entries_.data() + first_entries[number];
+  }
+  fit_to_frame(list, frame, bits);
+  return list;
+}
+
+void ListStore::learn_overflow(gpu::Stream& stream, const ListClock& list) {
+  const std::vector<std::uint32_t> longest = longest_.download(stream, max_tiers);
+  longest_.zero(stream);
+  // As `lay_out` reckons it, even if the frame has since deformed.
+  const double skin = fitted_skin(list.wanted_skin, workload_.frame, tiering_.max_cutoff);
+  for (std::size_t tier = 0; tier < tiering_.tiers.size(); ++tier) {
+    crowding_[tier] = std::max(crowding_[tier], 1.15 * longest[tier] / usual_longest(tier, skin));
+  }
+}
+
+bool ListStore::retarget(gpu::Stream& stream, const Setting& setting) {
+  const auto same = [](const Reach& a, const Reach& b) {
+    return a.base == b.base && a.per_diameter == b.per_diameter;
+  };
+  if (!setting.pairs.sized && std::ranges::equal(reaches_, setting.pairs.reaches, same)) {
+    return false;
+  }
+  reaches_ = setting.pairs.reaches;
+  Tiering tiering(setting.state, setting.pairs);
+  if (tiering == tiering_) return false;
+  tiering_ = std::move(tiering);
+  upload_tiering(stream);
+  return true;
+}
+
+std::size_t ListStore::bytes() const {
+  return entries_.bytes() + counts_.bytes() + cell_counts_.bytes() + chunk_counts_.bytes() +
+         cell_starts_.bytes() + marks_.bytes() + places_.bytes() + tier_of_.bytes();
+}
+
+double ListStore::expected_bytes(const Workload& workload) {
+  return 4 * static_cast<double>(workload.particles) *
+         expected_neighbors(workload, workload.usual_cutoff / 4);
+}
+
+void ListStore::upload_tiering(gpu::Stream& stream) {
+  replace(stream, pair_cutoffs_, tiering_.pair_cutoffs);
+  replace(stream, tier_cutoffs_, tiering_.tier_cutoffs);
+  replace(stream, tier_of_, tiering_.tier_of);
+}
+
+double ListStore::neighbors(const CutoffMoments& cutoffs, double skin) const {
+  return std::min(workload_.density * cutoffs.volume(skin, workload_.frame.dimensions),
+                  static_cast<double>(workload_.particles));
+}
+
+/// The longest list among millions in a liquid or a gas of this density.
+double ListStore::usual_longest(std::size_t tier, double skin) const {
+  const double mean = neighbors(tiering_.tiers[tier].longest, skin);
+  return mean + 2.5 * std::sqrt(mean) + 8;
+}
+
+}  // namespace warpstep::md::cuda

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+
+#include "md/cuda/cell_layout.hpp"
+#include "md/cuda/cells.cuh"
+#include "md/cuda/list_builder.cuh"
+
+/// A rebuild from end to end. The whole grid calls these together, and `clock` is the block's own
+/// copy in shared memory.
+namespace warpstep::md::cuda {
+
+/// Image counts are brought up to date only here, which keeps them out of every step's traffic. No
+/// particle is ever half a frame from its anchor.
+template <class Real>
+__device__ void count_images(Identity& identity, const Point<Real>& anchor,
+                             const Point<Real>& point) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const int crossed = faces_crossed(anchor.at[axis], point.at[axis]);
+    if (crossed != 0) identity.image[axis] += crossed;
+  }
+}
+
+/// With `sorts`, the anchors and marks are left to `move_into_cells`.
+template <class Real>
+__device__ void drop_anchors(const NeighborList& list, const Particles<Real>& particles,
+                             const Clock<Real>& clock, bool sorts) {
+  for_each_index(particles.owned, [&](std::uint32_t particle) {
+    const Point<Real> point = particles.points[clock.side][particle];
+    const Point<Real> anchor = particles.anchors[particle];
+    Identity& identity = particles.identities[clock.identity_side][particle];
+    if (sorts) {
+      const int tier = list.tier_of != nullptr ? list.tier_of[identity.id] : 0;
+      count_in_cell(list.table, list.tiers[tier].grid, particle, point.at);
+    } else {
+      particles.anchors[particle] = point;
+      list.table.marks[particle] = mark_of(grid_at(list, particle), point.at);
+    }
+    count_images(identity, anchor, point);
+  });
+}
+
+/// The whole block calls this, and a barrier must follow.
+template <class T>
+__device__ void copy_by_block(T& to, const T& from) {
+  for (std::uint32_t word = threadIdx.x; word < sizeof(T) / 4; word += blockDim.x) {
+    memcpy(reinterpret_cast<char*>(&to) + 4 * word,
+           __builtin_assume_aligned(reinterpret_cast<const char*>(&from) + 4 * word, 4), 4);
+  }
+}
+
+__device__ inline std::int64_t nanoseconds() {
+  std::int64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+/// Called just after a barrier of the block, and ends with one.
+template <class Real>
+__device__ __noinline__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
+  // Out of line, the kernel's arguments would be read through a cache that each barrier empties.
+  __shared__ NeighborList list;
+  __shared__ Particles<Real> particles;
+  if (leads_block()) clock.ledger.rebuild_nanoseconds -= nanoseconds();
+  copy_by_block(list, job.list);
+  copy_by_block(particles, job.particles);
+  __syncthreads();
+  if (list.deforms) {
+    if (leads_block()) fit_to_frame(list, clock.now.frame, fixed_bits<Real>);
+    __syncthreads();
+  }
+
+  // Testing all pairs needs no cells, but needs the tiers apart, and gathers slow down once
+  // neighbours scatter in memory.
+  constexpr int rebuilds_between_sorts = 32;
+  const bool sorts =
+      list.method == ListMethod::binned ||
+      (list.method == ListMethod::all_pairs &&
+       (clock.list.key != list.key || clock.ledger.rebuilds % rebuilds_between_sorts == 0));
+  const int side = clock.side ^ sorts, identity_side = clock.identity_side ^ sorts;
+  drop_anchors(list, particles, clock, sorts);
+  grid_barrier();
+  if (sorts) {
+    scan_cells(list.table);
+    grid_barrier();
+    move_into_cells(list, particles, 1 - side, 1 - identity_side);
+    grid_barrier();
+  }
+  if (list.method != ListMethod::none) {
+    build_list(list, particles, side, identity_side);
+    grid_barrier();
+  }
+
+  if (leads_block()) {
+    std::uint32_t overflow = 0;
+    for (int tier = 0; tier < max_tiers; ++tier) overflow |= list.longest[tier];
+    if (overflow != 0) clock.halt = Halt::list_overflow;
+    if (clock.list.key == list.key) {
+      clock.ledger.cycles += 1;
+      clock.ledger.cycle_steps += clock.now.step - clock.list.step;
+    }
+    clock.ledger.rebuilds += 1;
+    clock.ledger.rebuild_nanoseconds += nanoseconds();
+    clock.side = side;
+    clock.identity_side = identity_side;
+    clock.stale = false;
+    clock.list = {list.key,  clock.now.step,  list.wanted_skin,
+                  list.skin, clock.now.frame, list.metric};
+  }
+  __syncthreads();
+}
+
+}  // namespace warpstep::md::cuda
