@@ -54,6 +54,8 @@ struct PairTable {
   template <class Real>
   [[nodiscard]] PairView<Real> view(Shelf& shelf) const;
 
+  [[nodiscard]] std::size_t piece_count() const { return force_pieces_.size(); }
+
   int types = 1;
   int layers = 1;
   PairForm form = PairForm::single;
