@@ -37,6 +37,8 @@ struct PairNeeds {
 struct Reach {
   double base = 0;
   double per_diameter = 0;
+
+  bool operator==(const Reach&) const = default;
 };
 
 /// The pair interactions in internal units. Potentials that add up on one pair of types stand in
