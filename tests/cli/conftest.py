@@ -6,6 +6,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -37,6 +38,7 @@ class Workspace:
         self.folder = folder
         self.program = Path(os.environ.get("WARPSTEP", ROOT / "build/bin/warpstep")).resolve()
         self.environment = {**os.environ, "WARPSTEP_CACHE": str(cache), "OMP_NUM_THREADS": "1"}
+        self.device = "auto"
         self.write(MELT)
 
     def __truediv__(self, name):
@@ -73,7 +75,8 @@ class Workspace:
 
     def run(self, *settings, file="melt.toml", flags=("--overwrite",), status=0):
         words = [word for setting in settings for word in ("--set", setting)]
-        return self.json("run", file, *words, *flags, status=status)
+        device = () if "--device" in flags else ("--device", self.device)
+        return self.json("run", file, *words, *flags, *device, status=status)
 
     def refusal(self, *settings, **options):
         """The message for bad input, which must leave every file as it was."""
@@ -90,10 +93,24 @@ class Workspace:
         with (self / name).open(newline="", encoding="utf-8") as file:
             return list(csv.DictReader(file))
 
+    def column(self, name, stage=None):
+        """The log's numbers, of one stage or of all."""
+        return np.array([float(row[name]) for row in self.table() if stage in (None, row["stage"])])
+
 
 @pytest.fixture
 def work(tmp_path, tmp_path_factory):
     return Workspace(tmp_path, tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request, work):
+    """Makes `work` run on the processor, and then on a card."""
+    if request.param == "gpu" and (obstacle := work.json("devices")["gpu_obstacle"]):
+        required = os.environ.get("WARPSTEP_REQUIRE_GPU") == "1"
+        (pytest.fail if required else pytest.skip)(f"No GPU: {obstacle}")
+    work.device = request.param
+    return request.param
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 from pathlib import Path
 
 import pytest
@@ -52,11 +53,14 @@ def test_every_md_example_runs_without_a_warning(work):
         if 'kind = "md"' not in text:
             continue
         work.write(text)
-        stages = range(text.count("[[stage]]"))
-        summary = work.run(
-            *(f'stage.{n}={{ method = "nve", dt = 0.005, steps = 5 }}' for n in stages)
-        )
-        assert summary["potential_energy"] < 0
+        shorter = re.sub(r"^(steps|time) = .*", "steps = 20", text, flags=re.MULTILINE)
+        work.write(re.sub(r"^times = .*", "times = 2", shorter, flags=re.MULTILINE))
+        if name == "kremer-grest":  # Its push-off cannot be hurried.
+            work.write(text.replace("chains = 40", "chains = 4").replace("time = 200", "time = 1"))
+        summary = work.run()
+        assert summary["finished"]
+        assert "warning" not in work.stderr
+        assert work.run(file="melt.out/run.toml")["state_hash"] == summary["state_hash"]
         work.call("plan", "melt.toml")
         assert "warning" not in work.stderr
 

@@ -131,9 +131,7 @@ TEST_F(Model, EachBadValueIsRefusedByItsKey) {
 }
 
 TEST_F(Model, WhatIsNotBuiltIsNotCalledATypo) {
-  for (const char* key :
-       {"vars.T=1", "scan.replicas=2", "bond.0.k=1", "stage.0.method=npt", "stage.0.gamma=1",
-        "pair.0.shift=smooth", "pair.0.tail=true", "pair.0.potential=formula"}) {
+  for (const char* key : {"vars.T=1", "scan.replicas=2"}) {
     EXPECT_TRUE(says(refusal({key}), "not available in this version")) << key;
   }
   EXPECT_EQ(refusal({"pair.0.tail=false", "system.exclude=[]", "output.checkpoint_seconds=300"}),
@@ -161,12 +159,13 @@ TEST_F(Model, ABoxMayBeGivenByItsEdges) {
 
 TEST_F(Model, APairThatIsSwitchedOffMayBeAllZeros) {
   const MdModel model = read({"pair.0.epsilon=0", "pair.0.sigma=0", "pair.0.cutoff=0"});
-  EXPECT_TRUE(model.stages[0].physics.pairs.empty());
+  EXPECT_TRUE(model.stages[0].physics.interactions.pairs.empty());
 }
 
 TEST_F(Model, AThermostatsKeysInAStageSwitchedToNveDrawWarnings) {
   const std::string text = melt_with("\"nve\"", "'nvt'\ntemperature = 1\ntau = 0.5");
-  EXPECT_EQ(read({"stage.0.method=nve"}, text).stages[0].physics.method, md::Method::nve);
+  EXPECT_EQ(read({"stage.0.method=nve"}, text).stages[0].physics.bath.thermostat,
+            md::Thermostat::none);
   EXPECT_TRUE(says(listener.warnings, "stage.temperature = 1 has no effect"));
   EXPECT_TRUE(says(listener.warnings, "stage.tau = 0.5 has no effect"));
 }
@@ -222,7 +221,7 @@ TEST_F(Model, CutoffSigmaScalesEachPairAndOneCutoffDrawsAWarning) {
   const Overrides unequal = {mixture, "pair.0.sigma=[[1, 0.8], [0.8, 0.5]]"};
   const MdModel model = read(unequal, melt_with("cutoff", "cutoff_sigma"));
   std::vector<double> cutoffs;
-  for (const md::PairInteraction& pair : model.stages[0].physics.pairs)
+  for (const md::PairInteraction& pair : model.stages[0].physics.interactions.pairs)
     cutoffs.push_back(pair.cutoff);
   EXPECT_EQ(cutoffs, (std::vector{2.5, 2.0, 1.25}));
   EXPECT_EQ(listener.warnings, "");
@@ -233,10 +232,10 @@ TEST_F(Model, CutoffSigmaScalesEachPairAndOneCutoffDrawsAWarning) {
 TEST_F(Model, TablesAddUpOnlyWhenAskedOrInDifferentStages) {
   const std::string text = melt + second_stage + pair_with("cutoff = 2");
   EXPECT_TRUE(says(refusal({}, text), "twice: so does the table at melt.toml:7"));
-  EXPECT_EQ(read({"pair.1.add=true"}, text).stages[1].physics.pairs.size(), 2);
+  EXPECT_EQ(read({"pair.1.add=true"}, text).stages[1].physics.interactions.pairs.size(), 2);
   const MdModel model = read({"pair.0.stages=[0]", "pair.1.stages=['late']"}, text);
-  EXPECT_EQ(model.stages[0].physics.pairs.at(0).cutoff, 2.5);
-  EXPECT_EQ(model.stages[1].physics.pairs.at(0).cutoff, 2);
+  EXPECT_EQ(model.stages[0].physics.interactions.pairs.at(0).cutoff, 2.5);
+  EXPECT_EQ(model.stages[1].physics.interactions.pairs.at(0).cutoff, 2);
   EXPECT_TRUE(says(refusal({"pair.0.stages=[0]"}, melt + second_stage), "A-A in stage late"));
   EXPECT_TRUE(says(refusal({"pair.0.stages=[0]", "pair.1.stages=[1]", "pair.1.cutoff=6"}, text),
                    "half the box"));
@@ -244,16 +243,24 @@ TEST_F(Model, TablesAddUpOnlyWhenAskedOrInDifferentStages) {
 
 TEST_F(Model, NoneCoversAPairButSwitchesNothingOff) {
   const std::string text = melt + "[[pair]]\npotential = 'none'\n";
-  EXPECT_EQ(read({mixture, "pair.0.types=['B', 'A']"}, text).stages[0].physics.pairs.size(), 1);
+  EXPECT_EQ(
+      read({mixture, "pair.0.types=['B', 'A']"}, text).stages[0].physics.interactions.pairs.size(),
+      1);
   EXPECT_EQ(listener.warnings, "");
-  EXPECT_EQ(read({mixture, "pair.1.types=['B', 'A']"}, text).stages[0].physics.pairs.size(), 3);
+  EXPECT_EQ(
+      read({mixture, "pair.1.types=['B', 'A']"}, text).stages[0].physics.interactions.pairs.size(),
+      3);
   EXPECT_TRUE(says(listener.warnings, "does not switch off A-B"));
 }
 
 TEST_F(Model, ACutoffMayReachHalfThePerpendicularWidthOfPeriodicAxes) {
   const std::string text = melt_with("density = 0.8442", "box = [10, 10, 10]");
   EXPECT_EQ(refusal({"pair.0.cutoff=5"}, text), "accepted");
-  EXPECT_EQ(read({"pair.0.cutoff=5.000000000000001"}, text).stages[0].physics.pairs[0].cutoff, 5);
+  EXPECT_EQ(read({"pair.0.cutoff=5.000000000000001"}, text)
+                .stages[0]
+                .physics.interactions.pairs[0]
+                .cutoff,
+            5);
   EXPECT_TRUE(says(refusal({"pair.0.cutoff=5", "system.box=9.999999"}, text), "(9.999999 along"));
   const std::string tilted = "system.box={ lx = 10, ly = 10, lz = 10, xy = 5 }";
   EXPECT_TRUE(says(refusal({"pair.0.cutoff=5", tilted}, text), "8.944 along x"));

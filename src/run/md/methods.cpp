@@ -121,12 +121,11 @@ std::optional<double> read_start_temperature(const Field& table, const System& s
                                              Observer& observer) {
   constexpr std::string_view key = "start_temperature";
   // Noise warms a system that a minimisation left at rest, and nothing else does.
-  const std::optional<double> fallback =
-      scales_velocities(stage.bath.thermostat)    ? stage.bath.temperature.from
-      : stage.bath.thermostat == Thermostat::none ? system.temperature
-                                                  : std::nullopt;
+  double fallback = 0;
+  if (scales_velocities(stage.bath.thermostat)) fallback = stage.bath.temperature.from;
+  if (stage.bath.thermostat == Thermostat::none) fallback = system.temperature.value_or(0);
   if (lead.at_rest && stage.steps > 0 && fallback > 0 && !table.find(key)) {
-    if (system.seed) return table.get(key, *fallback).real();
+    if (system.seed) return table.get(key, fallback).real();
     observer.warn(table.message(
         "starts at rest, after a minimisation. Give system.seed, and velocities are drawn."));
   }

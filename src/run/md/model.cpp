@@ -32,9 +32,11 @@ MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
   model.system = read_system(system, settings.file.parent_path(),
                              on_host ? bytes_on_host : bytes_beside_a_card, observer);
   model.stages = read_stages(root, model.system, observer);
-  for (const auto read : {read_groups, read_exclusions, read_pairs, read_links, read_externals}) {
-    read(root, model.system, model.stages, observer);
-  }
+  read_groups(root, model.system, model.stages, observer);
+  read_exclusions(root, model.system, model.stages, observer);
+  read_pairs(root, model.system, settings.file.parent_path(), model.stages, observer);
+  read_links(root, model.system, model.stages, observer);
+  read_externals(root, model.system, model.stages, observer);
   complete_stages(root, model.system, model.precision, model.stages, observer);
   if (const md::Stage& first = model.stages.front().physics;
       model.system.lattice && model.system.temperature.value_or(0) == 0 &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/geometry.hpp"
 #include "md/roles.hpp"
 
 namespace warpstep::run {
@@ -15,9 +16,7 @@ Schedule from_stage_start(std::int64_t every) { return {every, Schedule::Spacing
 /// The range was checked against the start's box, which may have shrunk since.
 analysis::RadialDistribution::Options rdf_options(const Sampling& sampling, const Box& box) {
   std::optional<double> range = sampling.rdf_range;
-  for (int axis = 0; range && axis < box.dimensions; ++axis) {
-    if (box.periodic[axis]) range = std::min(*range, box.width(axis) / 2);
-  }
+  if (range) range = std::min(*range, analysis::half_width(box));
   return {.range = range, .bins = sampling.rdf_bins};
 }
 

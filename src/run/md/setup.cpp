@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "md/cuda/propose.hpp"
+#include "md/reshape.hpp"
 #include "run/tuning.hpp"
 #include "warpstep/tune/device.hpp"
 
@@ -36,16 +37,16 @@ void check_boxes(std::span<const MdStage> stages, Box box, const std::vector<dou
     const auto check = [&](const Box& each) {
       check_fit(each, cutoffs[&stage - stages.data()], stage, repetition);
     };
-    if (method.jump) box = md::reshaped(box, *method.jump);
+    if (method.jump) box = md::upright(md::reshaped(box, *method.jump));
     check(box);
-    if (method.box_ramp) check(box = md::reshaped(box, *method.box_ramp));
+    if (method.box_ramp) check(box = md::upright(md::reshaped(box, *method.box_ramp)));
     // Shear tilts the box by up to half its length before it flips.
     const double shear = method.shear_rate * static_cast<double>(method.steps) * method.dt;
     if (shear != 0) {
       Box tilted = box;
       tilted.xy = std::min(std::abs(box.xy + shear * box.ly), box.lx / 2);
       check(tilted);
-      box = md::reshaped(box, {.strain = {0, 0, 0, shear, 0, 0}});
+      box = md::upright(md::reshaped(box, {.strain = {0, 0, 0, shear, 0, 0}}));
     }
     return !method.barostat;
   };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "run/keys.hpp"
@@ -129,8 +130,9 @@ void complete_stages(const Field& root, const System& system, Precision precisio
     stage.sampling = common;
     if (const std::optional<Field> own = stage_output(tables[index])) {
       for (const Field& entry : output.entries()) {
-        if (entry.node().key != "folder")
-          std::ignore = own->get(entry.node().key, entry.node().value);
+        const Node& node = entry.node();
+        if (node.key == "folder" || node.key == "checkpoint_seconds") continue;
+        std::ignore = own->get(node.key, node.value);
       }
       stage.sampling = read_sampling(*own, system, groups, observer);
     }
