@@ -278,3 +278,8 @@ def test_a_run_goes_on_from_final_gsd_with_its_molecules_and_swapped_diameters(w
     second = work.run(*soft, start, SIZED[1], "stage.0.steps=0")
     for key in ("pair_energy", "bond_energy", "kinetic_energy"):
         assert second[key] == pytest.approx(first[key], rel=1e-9)
+
+
+def test_diameters_that_nothing_uses_draw_a_warning(work):
+    work.run(SIZED[0])
+    assert "diameters that are not used" in work.stderr

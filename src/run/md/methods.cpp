@@ -308,10 +308,7 @@ void complete_method(const Field& table, const System& system, Precision precisi
     return propulsion.kind != md::Propulsion::Kind::none;
   };
   if (std::ranges::any_of(stage.propulsion, propels)) require_seed(table, system, "propulsion");
-  const auto sized = [](const md::PairInteraction& pair) {
-    return pair.sizing != md::Sizing::none;
-  };
-  if (stage.swaps && std::ranges::none_of(stage.interactions.pairs, sized)) {
+  if (stage.swaps && std::ranges::none_of(stage.interactions.pairs, is_sized)) {
     table.find("swap")->refuse(
         "exchanges diameters, and no potential of this stage uses them. Give the particles "
         "diameters, and a [[pair]] that takes them.");

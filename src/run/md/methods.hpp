@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "md/model.hpp"
 #include "run/field.hpp"
@@ -30,6 +31,9 @@ md::Stage read_method(const Field& table, const System& system, const Lead& lead
 /// refuses what cannot act together.
 void complete_method(const Field& table, const System& system, Precision precision,
                      md::Stage& stage, Observer& observer);
+
+/// Whether it uses the particles' diameters.
+inline bool is_sized(const md::PairInteraction& pair) { return pair.sizing != md::Sizing::none; }
 
 /// The time that passes in one step: none in a minimisation.
 inline double time_step(const md::Stage& stage) { return stage.tolerance ? 0 : stage.dt; }

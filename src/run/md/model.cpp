@@ -1,5 +1,7 @@
 #include "run/md/model.hpp"
 
+#include <algorithm>
+
 #include "run/field.hpp"
 #include "run/keys.hpp"
 #include "run/md/baths.hpp"
@@ -7,6 +9,7 @@
 #include "run/md/externals.hpp"
 #include "run/md/groups.hpp"
 #include "run/md/links.hpp"
+#include "run/md/methods.hpp"
 #include "run/md/pairs.hpp"
 
 namespace warpstep::run {
@@ -16,6 +19,31 @@ namespace {
 // which 224 are the engine's.
 constexpr double bytes_beside_a_card = 200;
 constexpr double bytes_on_host = 400;
+
+void warn_of_rest(const Field& system, const MdModel& model, Observer& observer) {
+  const md::Stage& first = model.stages.front().physics;
+  if (!model.system.lattice || model.system.temperature > 0 || first.start_temperature ||
+      !scales_velocities(first.bath.thermostat)) {
+    return;
+  }
+  observer.warn(system.message(
+      "is a lattice at rest, and the thermostat only scales the velocities that there are. Give "
+      "system.temperature."));
+}
+
+void warn_of_unused_diameters(const Field& system, const MdModel& model, Observer& observer) {
+  if (model.system.mean_diameter() == 1 && model.system.max_diameter() == 1) return;
+  if (system.find("packing_fraction") || system.find("mass_exponent")) return;
+  for (const MdStage& stage : model.stages) {
+    const md::Interactions& acting = stage.physics.interactions;
+    if (std::ranges::any_of(acting.pairs, is_sized) ||
+        std::ranges::any_of(acting.externals, is_sized, &md::External::wall)) {
+      return;
+    }
+  }
+  observer.warn(system.message(
+      R"(has diameters that are not used. A [[pair]] takes them with diameters = "scale".)"));
+}
 
 }  // namespace
 
@@ -38,13 +66,8 @@ MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
   read_links(root, model.system, model.stages, observer);
   read_externals(root, model.system, model.stages, observer);
   complete_stages(root, model.system, model.precision, model.stages, observer);
-  if (const md::Stage& first = model.stages.front().physics;
-      model.system.lattice && model.system.temperature.value_or(0) == 0 &&
-      !first.start_temperature && scales_velocities(first.bath.thermostat)) {
-    observer.warn(system.message(
-        "is a lattice at rest, and the thermostat only scales the velocities that there are. Give "
-        "system.temperature."));
-  }
+  warn_of_rest(system, model, observer);
+  warn_of_unused_diameters(system, model, observer);
   return model;
 }
 
