@@ -76,27 +76,33 @@ std::shared_ptr<const Curve> make_table(std::string_view file, CurveRows rows, d
 }
 
 // The peak of |u| r^16 lies outside a core that diverges, and inside a tail that has died away
-// exponentially. A core steeper than that leaves no peak, and then the outermost value will do.
+// exponentially. A steeper core leaves no peak, and then the outermost value will do. The outermost
+// well or barrier, if it is higher, is a better energy than either.
 Scales scales_of(const Curve& curve, std::span<const double> values, double cutoff) {
   std::optional<Scales> outermost;
+  std::optional<double> well;
   Scales peak{.length = cutoff / 2, .energy = 0};
-  double height = 0;
+  double height = 0, previous = 0;
   bool still_rising = false;
   for (int step = 0; step < 40; ++step) {
     const double fraction = std::exp2(-(step + 0.25) / 4);
     if (fraction * cutoff < curve.start) break;
-    const double energy = std::abs(curve.energy(fraction * cutoff, values));
+    const double energy = curve.energy(fraction * cutoff, values);
     if (!std::isfinite(energy) || energy == 0) continue;
-    const Scales here{.length = fraction * cutoff / 2, .energy = energy};
+    if (!well && previous != 0 && energy / previous < 1) well = std::abs(previous);
+    previous = energy;
+
+    const Scales here{.length = fraction * cutoff / 2, .energy = std::abs(energy)};
     if (!outermost) outermost = here;
-    const double weighted = energy * std::pow(fraction, 16);
+    const double weighted = here.energy * std::pow(fraction, 16);
     still_rising = weighted > height;
     if (still_rising) {
       peak = here;
       height = weighted;
     }
   }
-  return still_rising ? outermost.value_or(peak) : peak;
+  if (still_rising) peak = outermost.value_or(peak);
+  return {.length = peak.length, .energy = std::max(peak.energy, well.value_or(0))};
 }
 
 }  // namespace warpstep::md

@@ -88,8 +88,19 @@ void SplineFit::refuse(std::string_view fault, double r) const {
 
 double SplineFit::checked_energy(double r) const {
   const double energy = curve_.energy(r, pair_.parameters);
-  if (!std::isfinite(energy)) refuse("is not finite at", r);
-  return energy;
+  if (std::isfinite(energy)) return energy;
+  // The distance that helps is the one at which the curve stops being finite.
+  const auto finite = [this](double at) {
+    return std::isfinite(curve_.energy(at, pair_.parameters));
+  };
+  double good = end_;
+  while (good > start_ && !finite(good)) good *= 0.95;
+  if (good <= start_) refuse("is not finite at", r);
+  for (int halving = 0; halving < 40; ++halving) {
+    const double middle = (good + r) / 2;
+    (finite(middle) ? good : r) = middle;
+  }
+  refuse(r < good ? "is not finite just below" : "is not finite just above", r);
 }
 
 SplineFit::Interval SplineFit::piece(std::size_t index, int knot_bits) const {
@@ -116,6 +127,7 @@ SplineFit::Fit SplineFit::fit(Interval interval) const {
   const double high = std::min(std::max(interval.high, start_ * start_ + width), end_ * end_);
   const double low = std::max(high - width, start_ * start_);
   Chebyshev::Values energies{}, forces{};
+  double peak = 0;
   for (std::size_t k = 0; k <= Chebyshev::degree; ++k) {
     const double r2 = (high + low + (high - low) * Chebyshev::node(k)) / 2;
     const double r = std::clamp(std::sqrt(r2), start_, end_);
@@ -123,11 +135,13 @@ SplineFit::Fit SplineFit::fit(Interval interval) const {
     const PairTerm<double> term = shift_.applied_to({checked_energy(r), force / r}, r);
     energies[k] = term.energy;
     forces[k] = term.force_over_r;
+    peak = std::max(peak, std::abs(term.energy));
   }
   const Chebyshev energy = Chebyshev::through(energies);
   return {{low, high},
           energy,
-          curve_.has_force ? Chebyshev::through(forces) : energy.derivative(-4 / (high - low))};
+          curve_.has_force ? Chebyshev::through(forces) : energy.derivative(-4 / (high - low)),
+          peak};
 }
 
 double SplineFit::relative_error(const Fit& fit) const {
@@ -164,8 +178,13 @@ int SplineFit::knot_bits(Precision precision) const {
       const bool finer = std::ldexp(end_, -bits) < curve_.row_spacing;
       if ((finer && bits >= 8) || bits == 12) return bits;
     } else if (bits == most_bits || (bits >= bits_for_kinks && run <= 2)) {
-      for (const std::size_t index : suspects) std::ignore = has_step(fit(piece(index, bits)));
-      if (run > 64) refuse("varies too quickly near", std::sqrt(piece(run_end, bits).low));
+      std::vector<Fit> fits;
+      for (const std::size_t index : suspects) fits.push_back(fit(piece(index, bits)));
+      if (run > 64) {
+        std::ignore = has_step(std::ranges::max(fits, {}, &Fit::peak));  // A pole is named as one.
+        refuse("varies too quickly near", std::sqrt(piece(run_end, bits).low));
+      }
+      for (const Fit& each : fits) std::ignore = has_step(each);
       return bits;
     }
     std::vector<std::size_t> halves;
@@ -177,19 +196,20 @@ int SplineFit::knot_bits(Precision precision) const {
 
 // Closing in on the fault, a kink fades, a step stays and a pole grows.
 bool SplineFit::has_step(const Fit& whole) const {
-  const auto height = [](const Fit& part) {
-    double sum = 0;
-    for (const double term : part.energy.terms) sum += std::abs(term);
-    return sum;
+  const auto close_in = [this](Fit part) {
+    for (int round = 0; round < 32; ++round) {
+      // The two parts overlap and jut out, so that a fault near an end is not lost.
+      const auto [low, high] = part.over;
+      const double eighth = (high - low) / 8;
+      const Fit lower = fit({low - eighth, high - 3 * eighth});
+      const Fit upper = fit({low + 3 * eighth, high + eighth});
+      part = lower.energy.error_of_cubic() > upper.energy.error_of_cubic() ? lower : upper;
+    }
+    return part;
   };
-  Fit part = whole;
-  for (int halving = 0; halving < 28; ++halving) {
-    const double middle = (part.over.low + part.over.high) / 2;
-    const Fit lower = fit({part.over.low, middle});
-    const Fit upper = fit({middle, part.over.high});
-    part = lower.energy.error_of_cubic() > upper.energy.error_of_cubic() ? lower : upper;
-  }
-  if (height(part) > 2.5 * height(whole) + 1e-6 * scales_.energy) {
+  const Fit near = close_in(whole);
+  const Fit part = close_in(near);
+  if (part.peak > 1.2 * near.peak + 1e-6 * scales_.energy) {
     refuse("is not finite: it has a pole at", std::sqrt(part.over.low));
   }
   return part.energy.error_of_cubic() > 0.05 * whole.energy.error_of_cubic();

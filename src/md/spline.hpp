@@ -39,6 +39,7 @@ class SplineFit {
   struct Fit {
     Interval over;
     Chebyshev energy, force_over_r;
+    double peak;  ///< The largest |energy| at a node.
   };
 
   void find_start();
