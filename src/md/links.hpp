@@ -238,16 +238,22 @@ WARPSTEP_INLINE void for_each_bond_pull(const LinkWiring& wiring, const LinkTerm
                                         const Towards& towards, Visit&& visit) {
   if (terms.bonds == nullptr) return;
   const FirstBonds bonds = wiring.first_bonds[id];
+  if (bonds.first.other == BondEnd::nobody) return;
   Rows<BondEnd>::Row further{};
   if (wiring.further_bonds.any()) further = wiring.further_bonds[id];
-  // One loop serves all, so that the potentials are compiled once.
-  for (BondEnd end = bonds.first, next = bonds.second; end.other != BondEnd::nobody;) {
+  // The next partner is fetched a turn ahead, so that a chain's bead waits for memory only once.
+  BondEnd end = bonds.first, next = bonds.second;
+  Vec3<Real> to_end = towards(end.other);
+  Vec3<Real> to_next = towards(next.other == BondEnd::nobody ? end.other : next.other);
+  while (end.other != BondEnd::nobody) {
     if (terms.bonds[end.type].potential >= 0) {
-      visit(LinkKind::bond,
-            link_detail::bond_pull<Real>(terms.bonds, end.type, towards(end.other), inverse_reach));
+      visit(LinkKind::bond, link_detail::bond_pull(terms.bonds, end.type, to_end, inverse_reach));
     }
-    end = next;
-    next = further.first != further.last ? *further.first++ : BondEnd{};
+    end = std::exchange(next, {});
+    to_end = to_next;
+    if (further.first == further.last) continue;
+    next = *further.first++;
+    to_next = towards(next.other);
   }
 }
 
