@@ -10,6 +10,23 @@
 
 namespace warpstep::gpu {
 
+/// Into pinned memory, this returns before the copy is made.
+template <class T>
+void copy_to_host(Stream& stream, const T* on_card, std::span<T> values) {
+  if (values.empty()) return;
+  check(cudaMemcpyAsync(values.data(), on_card, values.size_bytes(), cudaMemcpyDeviceToHost,
+                        stream.get()),
+        "returning data");
+}
+
+template <class T>
+std::vector<T> download(Stream& stream, const T* on_card, std::size_t count) {
+  std::vector<T> values(count);
+  copy_to_host<T>(stream, on_card, values);
+  stream.wait();
+  return values;
+}
+
 /// An array on the card, zeroed in stream order when it is allocated.
 template <class T>
 class Buffer {
@@ -56,19 +73,10 @@ class Buffer {
     stream.wait();
   }
 
-  /// Into pinned memory, this returns before the copy is made.
-  void copy_to(Stream& stream, std::span<T> values) const {
-    check(cudaMemcpyAsync(values.data(), data(), values.size_bytes(), cudaMemcpyDeviceToHost,
-                          stream.get()),
-          "returning data");
-  }
+  void copy_to(Stream& stream, std::span<T> values) const { copy_to_host(stream, data(), values); }
 
   [[nodiscard]] std::vector<T> download(Stream& stream, std::size_t count) const {
-    std::vector<T> values(count);
-    if (count == 0) return values;
-    copy_to(stream, values);
-    stream.wait();
-    return values;
+    return gpu::download(stream, data(), count);
   }
 
   [[nodiscard]] T* data() const { return data_.get(); }

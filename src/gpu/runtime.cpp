@@ -28,11 +28,16 @@ Stream::Stream() {
 
 void Stream::enqueue(const Launch& shape, void** arguments) const {
   const auto launch = shape.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
-  check(launch(shape.kernel, dim3(shape.blocks), dim3(shape.threads), arguments, 0, get()),
-        "launching a kernel");
+  check(
+      launch(shape.kernel, dim3(shape.blocks), dim3(shape.threads), arguments, shape.shared, get()),
+      "launching a kernel");
 }
 
 void Stream::wait() const { check(cudaStreamSynchronize(get()), "running a kernel"); }
+
+void Stream::wait_for(const Event& event) const {
+  check(cudaStreamWaitEvent(get(), event.get()), "ordering two streams");
+}
 
 Event::Event() {
   cudaEvent_t event = nullptr;

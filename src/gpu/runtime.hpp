@@ -38,7 +38,10 @@ struct Launch {
   unsigned blocks = 0;
   unsigned threads = 0;
   bool cooperative = false;  ///< All blocks are resident at once, so they may meet at barriers.
+  std::size_t shared = 0;    ///< Bytes of dynamic shared memory for each block.
 };
+
+class Event;
 
 class Stream {
  public:
@@ -52,6 +55,8 @@ class Stream {
   }
 
   void wait() const;
+  /// Holds back what is enqueued later, and not the host.
+  void wait_for(const Event& event) const;
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
 
  private:
@@ -68,6 +73,7 @@ class Event {
   [[nodiscard]] bool reached() const;
   void wait() const;
   [[nodiscard]] double seconds_since(const Event& earlier) const;
+  [[nodiscard]] cudaEvent_t get() const { return event_.get(); }
 
  private:
   Owned<cudaEvent_t, cudaEventDestroy> event_;

@@ -25,6 +25,33 @@ __device__ void for_each_index(std::uint32_t count, Visit visit) {
   }
 }
 
+template <class Visit>
+__device__ void for_each_in_block(std::uint32_t count, Visit visit) {
+#pragma unroll 1
+  for (std::uint32_t index = threadIdx.x; index < count; index += blockDim.x) visit(index);
+}
+
+/// The whole block calls this, and each thread moves the same bytes in any object of this type.
+template <class T>
+__device__ void copy_in_block(const T& from, T& to) {
+  static_assert(alignof(T) >= sizeof(uint4));
+  for_each_in_block(sizeof(T) / sizeof(uint4), [&](std::uint32_t index) {
+    reinterpret_cast<uint4*>(&to)[index] = reinterpret_cast<const uint4*>(&from)[index];
+  });
+}
+
+template <class T>
+__device__ void clear_in_block(T& object) {
+  static_assert(alignof(T) >= sizeof(uint4));
+  for_each_in_block(sizeof(T) / sizeof(uint4),
+                    [&](std::uint32_t index) { reinterpret_cast<uint4*>(&object)[index] = {}; });
+}
+
+/// Unlike an early load, this holds no register while other work is done.
+__device__ inline void prefetch(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
+}
+
 /// Every one of a group of 2^lane_bits lanes gets the group's sum.
 template <class Number>
 __device__ Number lane_sum(Number value, std::uint32_t lane_bits = 5) {
@@ -32,6 +59,26 @@ __device__ Number lane_sum(Number value, std::uint32_t lane_bits = 5) {
     value += __shfl_xor_sync(whole_warp, value, distance);
   }
   return value;
+}
+
+// Each of these is one instruction from compute capability 8.0 on.
+__device__ inline int warp_sum(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(whole_warp, value);
+#else
+  return lane_sum(value);
+#endif
+}
+
+__device__ inline std::uint32_t warp_max(std::uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(whole_warp, value);
+#else
+  for (std::uint32_t distance = 16; distance > 0; distance >>= 1) {
+    value = max(value, __shfl_xor_sync(whole_warp, value, distance));
+  }
+  return value;
+#endif
 }
 
 }  // namespace warpstep::gpu::threads

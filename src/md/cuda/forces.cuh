@@ -1,62 +1,26 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cuda/std/limits>
 #include <type_traits>
 
-#include "md/cuda/neighbors.cuh"
+#include "md/cuda/pair_terms.cuh"
 #include "md/cuda/sums.cuh"
-#include "md/pair_table.hpp"
-#include "md/physics.hpp"
 
 /// Pair forces, in quanta. There are three ways to add them up, and since all round the same terms
 /// to the same integers, all give the same total.
 namespace warpstep::md::cuda {
 
-template <PairForm form>
-inline constexpr bool may_be_tilted = form == PairForm::general;
+template <class Real>
+struct PairLoad {
+  Vec3<Real> force;
+  Vec3<Real> virial;  ///< r_a f_a, times `Pairs::virial_scale`. Zero without a barostat.
+};
 
-/// Times `scale`, a power of two, which gives the same bits wherever it is multiplied in.
-template <PairForm form, class Real>
-__device__ Real force_over_r(const Pairs<Real>& pairs, Real scale, Real r2, int type,
-                             int other_type) {
-  if constexpr (form == PairForm::single) {
-    PairEntry<Real> entry = pairs.first;  // Scaled once, outside the caller's loop.
-    for (Real& coefficient : entry.coefficients) coefficient *= scale;
-    return physics::truncated_pair<false>(r2, entry).force_over_r;
-  } else if constexpr (form == PairForm::mixture) {
-    const PairEntry<Real> entry = pairs.entries[type * pairs.types + other_type];
-    return scale * physics::truncated_pair<false>(r2, entry).force_over_r;
-  } else {
-    const auto layer_force = [&](int layer) {
-      const PairEntry<Real> entry =
-          pairs.entries[(layer * pairs.types + type) * pairs.types + other_type];
-      return physics::truncated_pair<true>(r2, entry).force_over_r;
-    };
-    Real sum = layer_force(0);
-#pragma unroll 1
-    for (int layer = 1; layer < pairs.layers; ++layer) sum += layer_force(layer);
-    return scale * sum;
-  }
-}
-
-/// Calls `visit(neighbour, term, |force / r|)` for this lane's share of a particle's list, with the
-/// force on the particle in quanta, not yet rounded.
-template <PairForm form, class Real, class Visit>
-__device__ void for_each_term(const Job<Real>& job, const Context<Real>& context, const Seat& seat,
-                              Visit visit) {
-  const Point<Real>* points = job.particles.points[context.clock.side];
-  const Point<Real> self = points[seat.particle];
-  const Triangular<Real> metric = context.geometry.metric;
-  const Real quanta_per_force = context.clock.quanta_per_force;
-  for_each_neighbor(
-      job.list, points, job.particles.owned, seat, [&](std::uint32_t index, Point<Real> other) {
-        const Vec3<Real> r = separation<may_be_tilted<form>>(metric, other.at, self.at);
-        const Real force = force_over_r<form>(job.pairs, quanta_per_force,
-                                              physics::squared_length(r), self.type, other.type);
-        const Real scale = index == seat.particle ? Real{0} : force;
-        visit(index, Vec3<Real>{scale * r.x, scale * r.y, scale * r.z}, std::abs(scale));
-      });
+template <Loop loop, class Real>
+__device__ bool sums_virial(const Pairs<Real>& pairs) {
+  return loop == Loop::lennard_jones_virial || (loop >= Loop::general && pairs.virial_scale != 0);
 }
 
 template <class Real>
@@ -66,99 +30,166 @@ __device__ bool summable(const Vec3<Real>& term) {
 
 /// Not a number if a term was past summing, which the update reports as a blow-up.
 template <class Real>
-__device__ Vec3<Real> to_force(const ForceInbox& inbox) {
+__device__ Vec3<Real> value_of(const ForceInbox& inbox) {
   if (inbox.past_summing != 0) return {::cuda::std::numeric_limits<Real>::quiet_NaN(), 0, 0};
   return vec_cast<Real>(Vec3d{inbox.sums.x.value(), inbox.sums.y.value(), inbox.sums.z.value()});
 }
 
 /// The rare path, kept out of line so that it costs the common one no registers.
-template <PairForm form, class Real>
+template <class Real>
 __device__ __noinline__ Vec3<Real> gather_wide(const Job<Real>& job, const Context<Real>& context,
-                                               Seat seat) {
+                                               Seat seat, bool virial) {
   ForceInbox inbox{};
-  for_each_term<form>(job, context, seat, [&](std::uint32_t, const Vec3<Real>& term, Real) {
-    if (!summable(term)) {
+  for_each_term<Loop::rare>(job, context, seat, [&](std::uint32_t, const Term<Real>& term) {
+    const Vec3<Real> part = virial ? term.virial(job.pairs) : term.force();
+    if (!summable(part)) {
       inbox.past_summing = 1;
       return;
     }
 #pragma unroll 1
-    for (int axis = 0; axis < 3; ++axis) inbox.sums[axis].add(static_cast<double>(term[axis]));
+    for (int axis = 0; axis < 3; ++axis) inbox.sums[axis].add(static_cast<double>(part[axis]));
   });
 #pragma unroll 1
   for (int axis = 0; axis < 3; ++axis) {
-    for (std::int64_t& digit : inbox.sums[axis].digits) digit = lane_sum(digit, job.list.lane_bits);
+    for (std::int64_t& digit : inbox.sums[axis].digits) digit = lane_sum(digit, seat.lane_bits);
   }
-  inbox.past_summing = lane_sum(inbox.past_summing, job.list.lane_bits);
-  return to_force<Real>(inbox);
+  inbox.past_summing = lane_sum(inbox.past_summing, seat.lane_bits);
+  return value_of<Real>(inbox);
 }
 
-/// The force on a seat's particle from its full list. The whole warp calls this.
-template <PairForm form, class Real>
-__device__ Vec3<Real> gather_force(const Job<Real>& job, const Context<Real>& context,
-                                   const Seat& seat) {
-  using Narrow = std::make_unsigned_t<Fixed<Real>>;  // Unsigned, since partial sums may wrap.
-  Vec3<Narrow> sum{};
+/// A vector's sum in integers as wide as the coordinates.
+template <class Real>
+class NarrowSum {
+ public:
+  __device__ void add(const Vec3<Real>& term) {
+    for (int axis = 0; axis < 3; ++axis) sum_[axis] += nearest_integer(term[axis]);
+  }
+
+  /// Adds the sum of the lane whose number differs by `distance`.
+  __device__ void exchange(std::uint32_t distance) {
+    for (int axis = 0; axis < 3; ++axis) {
+      sum_[axis] += __shfl_xor_sync(whole_warp, sum_[axis], distance);
+    }
+  }
+
+  [[nodiscard]] __device__ Vec3<Real> value() const {
+    return vec_cast<Real>(vec_cast<Fixed<Real>>(sum_));
+  }
+
+ private:
+  Vec3<std::make_unsigned_t<Fixed<Real>>> sum_{};  // Unsigned, since partial sums may wrap.
+};
+
+/// The load on a seat's particle from its full list. The whole warp calls this.
+template <Loop loop, class Real>
+__device__ PairLoad<Real> gather_load(const Job<Real>& job, const Context<Real>& context,
+                                      const Seat& seat) {
+  const bool with_virial = sums_virial<loop>(job.pairs);
+  NarrowSum<Real> force, virial;
   Real bound = 0;
-  for_each_term<form>(job, context, seat, [&](std::uint32_t, const Vec3<Real>& term, Real size) {
-    sum = {sum.x + nearest_integer(term.x), sum.y + nearest_integer(term.y),
-           sum.z + nearest_integer(term.z)};
-    bound += size;
+  for_each_term<loop>(job, context, seat, [&](std::uint32_t, const Term<Real>& term) {
+    force.add(term.force());
+    if (with_virial) virial.add(term.virial(job.pairs));
+    bound += std::abs(term.force_over_r);
   });
-  for (std::uint32_t distance = 1U << job.list.lane_bits >> 1; distance > 0; distance >>= 1) {
-    for (int axis = 0; axis < 3; ++axis)
-      sum[axis] += __shfl_xor_sync(whole_warp, sum[axis], distance);
+  for (std::uint32_t distance = 1U << seat.lane_bits >> 1; distance > 0; distance >>= 1) {
+    force.exchange(distance);
+    if (with_virial) virial.exchange(distance);
     bound += __shfl_xor_sync(whole_warp, bound, distance);
   }
   if (__all_sync(whole_warp, bound < job.pairs.narrow_limit)) {
-    return vec_cast<Real>(vec_cast<Fixed<Real>>(sum));
+    return {force.value(), virial.value()};
   }
-  return gather_wide<form>(job, context, seat);
+  return {gather_wide(job, context, seat, false),
+          with_virial ? gather_wide(job, context, seat, true) : Vec3<Real>{}};
 }
 
 template <class Real>
-__device__ __noinline__ void deliver_large(Vec3<Real> term, ForceInbox& own, ForceInbox& other) {
+__device__ __noinline__ void deliver(Vec3<Real> term, ForceInbox& inbox) {
   if (!summable(term)) {
-    atomicOr(&own.past_summing, 1);
-    atomicOr(&other.past_summing, 1);
+    atomicOr(&inbox.past_summing, 1);
     return;
   }
 #pragma unroll 1
-  for (int axis = 0; axis < 3; ++axis) {
-    atomic_add(own.sums[axis], static_cast<double>(term[axis]));
-    atomic_add(other.sums[axis], -static_cast<double>(term[axis]));
-  }
+  for (int axis = 0; axis < 3; ++axis)
+    atomic_add(inbox.sums[axis], static_cast<double>(term[axis]));
 }
 
-/// Newton's third law: each pair is computed once, and its force delivered to both inboxes.
-template <PairForm form, class Real>
-__device__ void scatter_forces(const Job<Real>& job, const Context<Real>& context) {
-  ForceInbox* inboxes = job.particles.inboxes;
-  for_each_seat(job.particles.owned, job.list.lane_bits, [&](const Seat& seat) {
+/// Newton's third law: each pair is computed once, and its terms are delivered to both inboxes.
+/// Atomic additions bound its speed, so one loop serves every form.
+template <class Real>
+__device__ void scatter_loads(const Job<Real>& job, const Context<Real>& context) {
+  ForceInbox* forces = job.particles.inboxes;
+  ForceInbox* virials = forces + job.particles.owned;
+  for_each_seat<Seating::forces>(job.list, [&](const Seat& seat) {
     Vec3<std::int64_t> own{};
     Real bound = 0;
-    for_each_term<form>(job, context, seat,
-                        [&](std::uint32_t other, const Vec3<Real>& term, Real size) {
-                          if (other <= seat.particle || size == 0) return;
-                          bound += size;
-                          if (!(bound < job.pairs.narrow_limit)) {
-                            deliver_large(term, inboxes[seat.particle], inboxes[other]);
-                            return;
-                          }
-                          for (int axis = 0; axis < 3; ++axis) {
-                            const std::int64_t quanta = nearest_integer(term[axis]);
-                            own[axis] += quanta;
-                            atomic_add(inboxes[other].sums[axis], -quanta);
-                          }
-                        });
-    for (int axis = 0; axis < 3; ++axis) atomic_add(inboxes[seat.particle].sums[axis], own[axis]);
+    for_each_term<Loop::rare>(job, context, seat, [&](std::uint32_t other, const Term<Real>& term) {
+      if (other <= seat.particle || term.force_over_r == 0) return;
+      if (sums_virial<Loop::rare>(job.pairs)) {
+        deliver(term.virial(job.pairs), virials[seat.particle]);
+        deliver(term.virial(job.pairs), virials[other]);
+      }
+      const Vec3<Real> force = term.force();
+      bound += std::abs(term.force_over_r);
+      if (!(bound < job.pairs.narrow_limit)) {
+        deliver(force, forces[seat.particle]);
+        deliver(vectors::operator-(force), forces[other]);
+        return;
+      }
+      for (int axis = 0; axis < 3; ++axis) {
+        const std::int64_t quanta = nearest_integer(force[axis]);
+        own[axis] += quanta;
+        atomic_add(forces[other].sums[axis], -quanta);
+      }
+    });
+    for (int axis = 0; axis < 3; ++axis) atomic_add(forces[seat.particle].sums[axis], own[axis]);
   });
 }
 
 template <class Real>
-__device__ Vec3<Real> empty_inbox(ForceInbox& inbox) {
-  const Vec3<Real> force = to_force<Real>(inbox);
+__device__ __noinline__ Vec3<Real> empty_inbox(ForceInbox& inbox) {
+  const Vec3<Real> value = value_of<Real>(inbox);
   inbox = {};
-  return force;
+  return value;
+}
+
+/// Leaves the loads on a block's own particles in memory, for `take_load`. The whole grid calls
+/// this.
+template <class Real>
+__device__ void leave_loads(const Job<Real>& job, const Context<Real>& context) {
+  const Particles<Real>& particles = job.particles;
+  if (job.list.half) {
+    scatter_loads(job, context);
+    grid_barrier();
+    return;
+  }
+  with_loop<Loop::single, Loop::mixture, Loop::lennard_jones, Loop::lennard_jones_virial,
+            Loop::single_spline, Loop::spline, Loop::general>(job.pairs.loop, [&](auto known) {
+    constexpr Loop loop = decltype(known)::value;
+    for_each_seat<Seating::forces, may_be_tiered<loop>>(job.list, [&](const Seat& seat) {
+      prefetch(particles.identities[context.clock.identity_side] + seat.particle);
+      prefetch(particles.motions[context.clock.side] + seat.particle);
+      prefetch(particles.anchors + seat.particle);
+      const PairLoad<Real> load = gather_load<loop>(job, context, seat);
+      if (!seat.leads()) return;
+      particles.loads[seat.particle] = load.force;
+      if (sums_virial<loop>(job.pairs))
+        particles.loads[particles.owned + seat.particle] = load.virial;
+    });
+  });
+  __syncthreads();
+}
+
+template <class Real>
+__device__ PairLoad<Real> take_load(const Job<Real>& job, const Seat& seat) {
+  if (!seat.taken) return {};
+  const auto take = [&](std::uint32_t slot) {
+    return job.list.half ? empty_inbox<Real>(job.particles.inboxes[slot])
+                         : job.particles.loads[slot];
+  };
+  return {take(seat.particle),
+          job.pairs.virial_scale != 0 ? take(job.particles.owned + seat.particle) : Vec3<Real>{}};
 }
 
 }  // namespace warpstep::md::cuda

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
+#include <algorithm>
+#include <bit>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -12,30 +14,18 @@
 #include "gpu/buffer.hpp"
 #include "md/cuda/launcher.hpp"
 #include "md/cuda/list_store.hpp"
+#include "md/cuda/model_store.hpp"
 #include "md/cuda/particle_store.hpp"
+#include "md/cuda/snapshot.hpp"
 
 namespace warpstep::md::cuda {
 namespace {
 
 template <class Real>
-System<Real> make_system(const State& state, const PairTable& pairs, const Integrator& integrator) {
-  System<Real> system{};
-  system.context.geometry = make_geometry<Real>(state.frame, integrator.dt, pairs.max_cutoff);
-  system.readings.fill(gauge::no_reading);
-  Clock<Real>& clock = system.context.clock;
-  clock.step = state.step;
-  clock.friction = state.friction;
-  clock.set_force_exponent(state.force_exponent, integrator);
-  clock.gauge_due = state.step == state.stage_start;
-  clock.blown_up = no_particle;
-  return system;
-}
-
-template <class Real>
 tune::Cost cost_between(const Clock<Real>& before, const Clock<Real>& after, double seconds) {
   const Ledger &from = before.ledger, &to = after.ledger;
   return {.seconds = seconds,
-          .work = after.step - before.step,
+          .work = after.now.step - before.now.step,
           .upkeep_seconds =
               1e-9 * static_cast<double>(to.rebuild_nanoseconds - from.rebuild_nanoseconds),
           .upkeeps = to.rebuilds - from.rebuilds,
@@ -43,33 +33,36 @@ tune::Cost cost_between(const Clock<Real>& before, const Clock<Real>& after, dou
           .cycle_work = to.cycle_steps - from.cycle_steps};
 }
 
+Measurement to_measurement(const Tally& tally, int force_exponent) {
+  Measurement measurement{.max_force2 = std::bit_cast<double>(tally.max_force2_bits),
+                          .force_exponent = force_exponent,
+                          .overlapping = ~tally.overlapping_complement};
+  const auto take = [&](int first, auto& totals) {
+    std::copy_n(&tally.sums.at(first), totals.size(), totals.begin());
+  };
+  measurement.totals.energy = tally.sums[Tally::energy];
+  take(Tally::virial, measurement.totals.virial);
+  take(Tally::kinetic, measurement.totals.kinetic);
+  take(Tally::others, measurement.totals.others);
+  return measurement;
+}
+
 /// The card decides everything within a batch. The host learns what happened from the batch's
 /// receipt, and steps in only when a list has overflowed.
 template <class Real>
 class GpuEngine final : public Engine {
  public:
-  GpuEngine(const State& state, const PairTable& pairs, const Integrator& integrator,
-            const Workload& workload, GpuDevice device)
+  GpuEngine(const Setting& setting, GpuDevice device)
       : card_(device.index),
         gpu_(tune::query_gpu(device.index)),
-        form_(pairs.form),
-        particles_(stream_, state),
-        lists_(stream_, workload),
-        entries_(stream_, pairs.entries<Real>()),
-        tally_entries_(stream_, pairs.entries<double>()),
-        energy_shifts_(stream_, pairs.energy_shifts),
-        tally_result_(stream_, 1),
-        systems_(stream_, {make_system<Real>(state, pairs, integrator)}),
-        clock_(make_system<Real>(state, pairs, integrator).context.clock),
-        tally_{make_metric<double>(state.frame, fixed_bits<Real>), tally_entries_.data(),
-               energy_shifts_.data(), tally_result_.data()} {
-    // Half the range of the sum, less a margin for the rounding of the terms and of their bound.
-    const double narrow_limit = 0.45 * power_of_two(fixed_bits<Real>) / pairs.max_cutoff;
+        particles_(stream_, setting),
+        model_(stream_, setting, job_),
+        lists_(stream_, setting),
+        systems_(stream_, 1),
+        tally_(stream_, 1) {
     job_.systems = systems_.data();
-    job_.pairs = {pairs.entries<Real>().front(), entries_.data(), pairs.types, pairs.layers,
-                  static_cast<Real>(narrow_limit)};
-    job_.integrator = integrator;
-    job_.quanta_per_kinetic = integrator.sums_kinetic() ? 1 / integrator.thermostat_quantum() : 0;
+    model_.set_numbers(setting, job_);
+    start_from(setting.state, setting.state.step == setting.state.stage_start);
   }
 
   GpuEngine(const GpuEngine&) = delete;
@@ -83,44 +76,81 @@ class GpuEngine final : public Engine {
 
   std::optional<Outcome> collect(bool wait) override {
     if (in_flight_.empty()) return std::nullopt;
-    if (wait) in_flight_.front().end.wait();
-    if (!in_flight_.front().end.reached()) return std::nullopt;
+    if (wait) {
+      in_flight_.front().end.wait();
+    } else if (!in_flight_.front().end.reached()) {
+      return std::nullopt;
+    }
     spare_.push_back(std::move(in_flight_.front()));
     in_flight_.pop_front();
     const Batch& batch = spare_.back();
-    if (batch.fate != Fate::launched)
-      return Outcome{.cost = {.failed = batch.fate == Fate::failed}};
-
-    const Clock<Real> before = std::exchange(clock_, *batch.receipt.address());
-    if (clock_.halt == Halt::list_overflow) recover_from_overflow(batch.range2);
-    return Outcome{.cost = cost_between(before, clock_, batch.end.seconds_since(batch.begin)),
-                   .outgrown = clock_.halt == Halt::outgrown,
+    tune::Cost cost{.failed = batch.fate == Fate::failed};
+    if (batch.fate == Fate::launched) {
+      const Clock<Real> before = std::exchange(clock_, *batch.receipt.address());
+      cost = cost_between(before, clock_, batch.end.seconds_since(batch.begin));
+      if (clock_.halt == Halt::list_overflow) recover_from_overflow();
+    }
+    return Outcome{.cost = cost,
+                   .outgrown = clock_.ending == Ending::outgrown,
+                   .converged = clock_.ending == Ending::converged,
                    .blown_up = clock_.blown_up};
   }
 
   Measurement measure(const tune::Plan& plan) override {
-    const int velocity_side = synchronize(to_gpu_plan(plan));
-    tally_result_.zero(stream_);
-    launcher_->enqueue_measure(stream_, tally_, velocity_side);
-    const Tally::Result result = tally_result_.download(stream_, 1).front();
-    return {result.totals, clock_.force_exponent, ~result.overlapping_complement};
+    prepare(to_gpu_plan(plan));
+    Look<Real> look = model_.look(clock_.now.frame);
+    look.tally = tally_.data();
+    look.receipt = tally_receipt_.address();
+    launcher_->enqueue_look(stream_, look);
+    stream_.wait();
+    return to_measurement(*look.receipt, clock_.force_exponent);
   }
+
+  [[nodiscard]] Moment moment() const override { return clock_.now; }
 
   void read(State& state) override {
     gpu::use_card(card_);
     if (clock_.gauge_due) prepare(leanest_plan);
-    state.step = clock_.step;
-    state.friction = clock_.friction;
     state.force_exponent = clock_.force_exponent;
     particles_.read(stream_, clock_, state);
+    if (job_.wiring.drives == nullptr) return;
+    const auto headings =
+        gpu::download(stream_, job_.wiring.headings.at(clock_.now.step & 1), state.size());
+    std::ranges::transform(headings, state.headings.begin(), vec_cast<double, Real>);
   }
 
-  void read_synchronized(const tune::Plan& plan, std::vector<Vec3d>& velocities) override {
-    const int side = synchronize(to_gpu_plan(plan));
-    particles_.read_velocities(stream_, clock_, side, velocities);
+  std::function<Sighting()> sight(const tune::Plan& plan, bool with_forces) override {
+    prepare(to_gpu_plan(plan));
+    auto idle = std::ranges::find_if_not(snapshots_, &Snapshot<Real>::lent);
+    if (idle == snapshots_.end()) {
+      idle = snapshots_.insert(idle, std::make_shared<Snapshot<Real>>(card_, job_.particles.owned));
+    }
+    const std::shared_ptr<Snapshot<Real>> snapshot = Snapshot<Real>::lend(*idle);
+    Look<Real> look = model_.look(clock_.now.frame);
+    snapshot->request(stream_, look, with_forces);
+    launcher_->enqueue_look(stream_, look);
+    snapshot->send(stream_);
+    return [held = snapshot]() mutable { return std::exchange(held, nullptr)->receive(); };
   }
 
-  [[nodiscard]] std::size_t memory() const override { return particles_.bytes() + lists_.bytes(); }
+  void set_interactions(const Setting& setting) override {
+    gpu::use_card(card_);
+    if (clock_.gauge_due) prepare(leanest_plan);
+    model_.set_numbers(setting, job_);
+    retarget(setting);
+    upload_system();
+  }
+
+  void set_state(const Setting& setting) override {
+    gpu::use_card(card_);
+    model_.set_integrator(setting, job_);
+    retarget(setting);
+    start_from(setting.state, false);
+  }
+
+  [[nodiscard]] std::size_t memory() const override {
+    return particles_.bytes() + model_.bytes() + lists_.bytes();
+  }
 
  private:
   enum class Fate : std::uint8_t { launched, failed, overtaken };
@@ -129,11 +159,37 @@ class GpuEngine final : public Engine {
     gpu::Event begin, end;
     gpu::Mailbox<Clock<Real>> receipt;
     Fate fate = Fate::launched;
-    double range2 = 0;
   };
 
   /// The least memory that a list can take.
   static constexpr GpuPlan leanest_plan{{ListMethod::binned, 0, false, 0, 0}, 256, true};
+
+  void start_from(const State& state, bool gauge_due) {
+    particles_.write(stream_, state);
+    const Ledger ledger = clock_.ledger;
+    clock_ = {};
+    clock_.set_force_exponent(state.force_exponent);
+    clock_.gauge_due = gauge_due;
+    clock_.blown_up = no_particle;
+    clock_.now = moment_of(state);
+    clock_.ledger = ledger;
+    upload_system();
+  }
+
+  /// Between batches, the clock is all that the card's system holds of its own.
+  void upload_system() {
+    System<Real> system{};
+    system.context.geometry = job_.integrator.template geometry<Real>(clock_.now);
+    system.context.clock = clock_;
+    system.readings.fill(gauge::no_reading);
+    systems_.upload(stream_, {&system, 1});
+  }
+
+  /// The job has changed, and its list may have too.
+  void retarget(const Setting& setting) {
+    launcher_.reset();
+    if (lists_.retarget(stream_, setting)) laid_out_.reset();
+  }
 
   void enqueue(std::int64_t steps, const GpuPlan& plan) {
     gpu::use_card(card_);
@@ -146,104 +202,94 @@ class GpuEngine final : public Engine {
       launcher_->enqueue_steps(stream_, steps, batch.receipt.address());
       batch.fate = Fate::launched;
     } catch (const gpu::DoesNotFit&) {
-      launcher_.reset();
+      forget_plan();
       batch.fate = Fate::failed;
     }
-    batch.range2 = job_.list.range2;
     batch.end.record(stream_);
   }
 
   Launcher<Real>& adopt(const GpuPlan& plan) {
     if (launcher_ && launcher_->plan() == plan) return *launcher_;
-    const bool same_list = launcher_ && launcher_->plan().list == plan.list;
     if (plan.list.third_law) particles_.reserve_inboxes(stream_);
-    if (!same_list) lists_.lay_out(stream_, plan.list, job_);
+    if (laid_out_ != plan.list) {
+      job_.list = lists_.lay_out(stream_, plan.list, job_.wiring.exclusions);
+      laid_out_ = plan.list;
+    }
     job_.particles = particles_.view();
-    return *(launcher_ = std::make_unique<Launcher<Real>>(job_, plan, form_, gpu_));
+    return *(launcher_ = std::make_unique<Launcher<Real>>(job_, plan, gpu_));
+  }
+
+  void forget_plan() {
+    launcher_.reset();
+    laid_out_.reset();
   }
 
   /// No step was made with the list that overflowed, and the batches behind it did nothing.
-  void recover_from_overflow(double range2) {
-    lists_.learn_overflow(clock_.longest_list, range2);
+  void recover_from_overflow() {
+    lists_.learn_overflow(stream_, clock_.list);
     for (Batch& batch : in_flight_) batch.fate = Fate::overtaken;
-    launcher_.reset();
+    forget_plan();
     clock_.halt = Halt::running;
-    System<Real> system = systems_.download(stream_, 1).front();
-    system.context.clock = clock_;
-    system.longest_list = 0;
-    systems_.upload(stream_, {&system, 1});
+    upload_system();
   }
 
-  /// Leaves the quantum and a list ready: the plan's if it fits, since any gives the same bits.
+  /// Leaves the quantum, a list and a launcher ready: the plan's if it fits, since any gives the
+  /// same bits.
   void prepare(GpuPlan plan) {
-    while (!launcher_ || launcher_->plan() != plan || clock_.list_key != job_.list.key) {
+    gpu::use_card(card_);
+    while (laid_out_ != plan.list || clock_.list.key != job_.list.key) {
       enqueue(0, plan);
       if (collect(true).value_or(Outcome{}).cost.failed &&
           std::exchange(plan, leanest_plan) == leanest_plan) {
         throw RunError(fmt::format(
             "The neighbour list of {} particles does not fit in the free memory of the {}. Use a "
             "smaller system or cutoff, or --device cpu.",
-            job_.particles.owned, gpu_.name));
+            particles_.view().owned, gpu_.name));
       }
-      if (clock_.halt != Halt::running) return;
     }
-  }
-
-  /// Returns the side that then holds velocities at the instant of the positions.
-  int synchronize(const GpuPlan& plan) {
-    gpu::use_card(card_);
-    prepare(plan);
-    if (clock_.step == job_.integrator.first_step) return clock_.side;
-    launcher_->enqueue_synchronize(stream_);
-    return 1 - clock_.side;
+    adopt(plan);
   }
 
   int card_;
   tune::GpuDescription gpu_;
-  PairForm form_;
   gpu::Stream stream_;
-  ParticleStore<Real> particles_;
-  ListStore<Real> lists_;
-  gpu::Buffer<PairEntry<Real>> entries_;
-  gpu::Buffer<PairEntry<double>> tally_entries_;
-  gpu::Buffer<double> energy_shifts_;
-  gpu::Buffer<Tally::Result> tally_result_;
-  gpu::Buffer<System<Real>> systems_;
-  Clock<Real> clock_;  ///< As of the last batch collected.
-  Tally tally_;
   Job<Real> job_{};
+  ParticleStore<Real> particles_;
+  ModelStore<Real> model_;
+  ListStore lists_;
+  gpu::Buffer<System<Real>> systems_;
+  gpu::Buffer<Tally> tally_;
+  gpu::Mailbox<Tally> tally_receipt_;
+  std::vector<std::shared_ptr<Snapshot<Real>>> snapshots_;
+  Clock<Real> clock_{};               ///< As of the last batch collected.
+  std::optional<ListPlan> laid_out_;  ///< What the job's list was made for.
   std::unique_ptr<Launcher<Real>> launcher_;
   std::deque<Batch> in_flight_;
   std::vector<Batch> spare_;
 };
 
 template <class Real>
-std::unique_ptr<Engine> make_engine_in(const State& state, const PairTable& pairs,
-                                       const Integrator& integrator, const Workload& workload,
-                                       GpuDevice device) {
+std::unique_ptr<Engine> make_engine_in(const Setting& setting, GpuDevice device) {
   gpu::use_card(device.index);
   std::size_t free = 0, total = 0;
   gpu::check(cudaMemGetInfo(&free, &total), "being queried");
-  const double needed =
-      static_cast<double>(state.size()) *
-      (ParticleStore<Real>::bytes_each + 4 * expected_neighbors(workload, 1.25 * pairs.max_cutoff));
+  const std::size_t particles = setting.state.size();
+  const double needed = static_cast<double>(particles * ParticleStore<Real>::bytes_each) +
+                        ListStore::expected_bytes(setting.workload);
   if (needed > static_cast<double>(free)) {
     throw InputError(fmt::format(
         "{} particles need about {:.3g} GB on the GPU, which has {:.3g} GB free. Use a smaller "
         "system or cutoff, or --device cpu.",
-        state.size(), needed / 1e9, static_cast<double>(free) / 1e9));
+        particles, needed / 1e9, static_cast<double>(free) / 1e9));
   }
-  return std::make_unique<GpuEngine<Real>>(state, pairs, integrator, workload, device);
+  return std::make_unique<GpuEngine<Real>>(setting, device);
 }
 
 }  // namespace
 
-std::unique_ptr<Engine> make_engine(const State& state, const PairTable& pairs,
-                                    const Integrator& integrator, const Workload& workload,
-                                    GpuDevice device) {
-  return state.precision == Precision::mixed
-             ? make_engine_in<float>(state, pairs, integrator, workload, device)
-             : make_engine_in<double>(state, pairs, integrator, workload, device);
+std::unique_ptr<Engine> make_engine(const Setting& setting, GpuDevice device) {
+  return setting.state.precision == Precision::mixed ? make_engine_in<float>(setting, device)
+                                                     : make_engine_in<double>(setting, device);
 }
 
 }  // namespace warpstep::md::cuda

@@ -3,103 +3,152 @@
 #include <cstdint>
 
 #include "md/cuda/kernels.hpp"
-#include "md/cuda/tally.cuh"
+#include "md/cuda/look.cuh"
+#include "md/cuda/staged.cuh"
 #include "md/cuda/update.cuh"
 #include "md/cuda/upkeep.cuh"
 
-/// Two ways to join the same phases into steps: `run_steps` alone, with grid barriers between them,
-/// or a graph in which `run_pass` and `turn` alternate.
+/// Two ways to join the same phases into steps: one kernel, with grid barriers between them, or a
+/// graph of launches.
 namespace warpstep::md::cuda {
 
 template <class Real>
 __device__ Context<Real>& load_context(const Job<Real>& job) {
-  __shared__ Context<Real> context;
-  change_clock([&] { context = system_of(job).context; });
+  // Shared memory cannot hold a type whose members have defaults.
+  __shared__ uint4 storage[sizeof(Context<Real>) / sizeof(uint4)];
+  auto& context = *reinterpret_cast<Context<Real>*>(storage);
+  copy_in_block(system_of(job).context, context);
+  __syncthreads();
   return context;
 }
 
 /// The receipt, if there is one, is the host's copy.
 template <class Real>
-__device__ void store_clock(const Job<Real>& job, const Clock<Real>& clock, Clock<Real>* receipt) {
+__device__ void store_context(const Job<Real>& job, const Context<Real>& context,
+                              Clock<Real>* receipt) {
   grid_barrier();  // A late block must not load the new clock.
-  if (!leads_grid()) return;
-  system_of(job).context.clock = clock;
-  if (receipt != nullptr) *receipt = clock;
+  if (blockIdx.x != 0) return;
+  copy_in_block(context, system_of(job).context);
+  if (receipt != nullptr) copy_in_block(context.clock, *receipt);
 }
 
-template <class Real, PairForm form, bool third_law>
-__global__ void __launch_bounds__(max_block_size<Real>)
-    run_steps(const __grid_constant__ Job<Real> job, std::int64_t steps, Clock<Real>* receipt) {
+/// `step(context)` makes a step and arrives.
+template <class Real, class Step>
+__device__ void run_steps(const Job<Real>& job, std::int64_t steps, Clock<Real>* receipt,
+                          Step step) {
   Context<Real>& context = load_context(job);
   // In a register this would be spilled, and a barrier makes every spill a trip to the L2 cache.
   __shared__ std::int64_t last_step;
-  change_clock([&] { last_step = context.clock.step + steps; });
+  change_clock([&] {
+    last_step = context.clock.now.step + steps;
+    context.clock.set_kick(job.integrator);
+  });
   for (;;) {
-    prepare<may_be_tilted<form>>(job, context);
-    if (context.clock.step == last_step || context.clock.halt != Halt::running) break;
-    if constexpr (third_law) {
-      scatter_forces<form>(job, context);
-      grid_barrier();
-    }
-    step<form, third_law>(job, context);
-    grid_barrier();
-    arrive(job, context.clock);
+    prepare(job, context);
+    if (context.clock.now.step == last_step || !context.clock.runs()) break;
+    step(context);
   }
-  store_clock(job, context.clock, receipt);
+  store_context(job, context, receipt);
 }
 
-template <class Real, bool tilted>
+template <class Real, Loop loop>
+__global__ void __launch_bounds__(max_block_size<Real>)
+    run_fused(const __grid_constant__ Job<Real> job, std::int64_t steps, Clock<Real>* receipt) {
+  if constexpr (reads_spline<loop>) share_pieces(job.pairs);
+  run_steps(job, steps, receipt, [&](Context<Real>& context) {
+    fused_step<loop>(job, context);
+    grid_barrier();
+    arrive_plainly(job, context.clock);
+  });
+}
+
+template <class Real>
+__global__ void __launch_bounds__(max_block_size<Real>)
+    run_staged(const __grid_constant__ Job<Real> job, std::int64_t steps, Clock<Real>* receipt) {
+  share_pieces(job.pairs);
+  StepSums::clear();
+  run_steps(job, steps, receipt, [&](Context<Real>& context) {
+    staged_step(job, context);
+    grid_barrier();
+    if (job.integrator.plain) {
+      arrive_plainly(job, context.clock);
+    } else {
+      arrive(job, context);
+    }
+  });
+}
+
+template <class Real, Loop loop>
+__global__ void __launch_bounds__(max_block_size<Real>)
+    one_fused_step(const __grid_constant__ Job<Real> job) {
+  const Context<Real>& context = system_of(job).context;
+  if (!context.clock.runs()) return;
+  if constexpr (reads_spline<loop>) {
+    share_pieces(job.pairs);
+    __syncthreads();
+  }
+  fused_step<loop>(job, context);
+}
+
+template <class Real>
 __global__ void __launch_bounds__(max_block_size<Real>)
     turn(const __grid_constant__ Job<Real> job, bool after_step, Clock<Real>* receipt) {
   Context<Real>& context = load_context(job);
-  const bool stepped = after_step && context.clock.halt == Halt::running;
+  const bool stepped = after_step && context.clock.runs();
   __syncthreads();
-  if (stepped) arrive(job, context.clock);
-  prepare<tilted>(job, context);
-  store_clock(job, context.clock, receipt);
-}
-
-enum class Pass { scatter, step, synchronize };
-
-template <class Real, PairForm form, bool third_law, Pass pass>
-__global__ void __launch_bounds__(max_block_size<Real>)
-    run_pass(const __grid_constant__ Job<Real> job) {
-  const Context<Real>& context = system_of(job).context;
-  if (context.clock.halt != Halt::running) return;
-  if constexpr (pass == Pass::scatter) scatter_forces<form>(job, context);
-  if constexpr (pass == Pass::step) step<form, third_law>(job, context);
-  if constexpr (pass == Pass::synchronize) synchronize<form, third_law>(job, context);
+  if (stepped) {
+    arrive_plainly(job, context.clock);
+  } else {
+    change_clock([&] { context.clock.set_kick(job.integrator); });
+  }
+  prepare(job, context);
+  store_context(job, context, receipt);
 }
 
 template <class Real>
-__global__ void __launch_bounds__(tally_block_size)
-    measure(const __grid_constant__ Job<Real> job, const __grid_constant__ Tally tally,
-            int velocity_side) {
-  const Clock<Real>& clock = system_of(job).context.clock;
-  tally_pairs(job, clock, tally);
-  tally_kinetic(job, clock, tally, velocity_side);
+__global__ void __launch_bounds__(look_block_size)
+    run_look(const __grid_constant__ Job<Real> job, const __grid_constant__ Look<Real> look) {
+  share_pieces(job.pairs);
+  LookSums::clear();
+  Context<Real>& context = load_context(job);
+  change_clock([&] {
+    job.integrator.set_look_rule(context.rule, context.clock.now, context.clock.force_exponent);
+  });
+  take_look(job, context, look);
 }
 
-template <class Real, PairForm form, bool third_law>
-Kernels kernels_of() {
-  const auto address = [](auto* kernel) { return reinterpret_cast<const void*>(kernel); };
-  Kernels kernels{.run_steps = address(run_steps<Real, form, third_law>),
-                  .turn = address(turn<Real, may_be_tilted<form>>),
-                  .step = address(run_pass<Real, form, third_law, Pass::step>),
-                  .synchronize = address(run_pass<Real, form, third_law, Pass::synchronize>),
-                  .measure = address(measure<Real>)};
-  if constexpr (third_law) kernels.scatter = address(run_pass<Real, form, true, Pass::scatter>);
-  return kernels;
+template <class... Parameters>
+const void* address_of(void (*kernel)(Parameters...)) {
+  return reinterpret_cast<const void*>(kernel);
+}
+
+template <class Real, Loop loop>
+Kernels fused_kernels() {
+  return {.run_steps = address_of(run_fused<Real, loop>),
+          .step = address_of(one_fused_step<Real, loop>),
+          .turn = address_of(turn<Real>),
+          .look = address_of(run_look<Real>)};
 }
 
 template <class Real>
-Kernels kernels_for(PairForm form, bool third_law) {
-  // Atomics bound the third law's speed, so the general loop serves it. Zero tilts and shifts
-  // change no bit of a term.
-  if (third_law) return kernels_of<Real, PairForm::general, true>();
-  if (form == PairForm::single) return kernels_of<Real, PairForm::single, false>();
-  if (form == PairForm::mixture) return kernels_of<Real, PairForm::mixture, false>();
-  return kernels_of<Real, PairForm::general, false>();
+Kernels kernels_for(const Job<Real>& job) {
+  if (job.integrator.plain && !job.list.half) {
+    switch (job.pairs.loop) {
+      case Loop::single:
+        return fused_kernels<Real, Loop::single>();
+      case Loop::mixture:
+        return fused_kernels<Real, Loop::mixture>();
+      case Loop::lennard_jones:
+        return fused_kernels<Real, Loop::lennard_jones>();
+      case Loop::single_spline:
+        return fused_kernels<Real, Loop::single_spline>();
+      case Loop::spline:
+        return fused_kernels<Real, Loop::spline>();
+      default:
+        break;
+    }
+  }
+  return {.run_steps = address_of(run_staged<Real>), .look = address_of(run_look<Real>)};
 }
 
 }  // namespace warpstep::md::cuda

@@ -2,6 +2,6 @@
 
 namespace warpstep::md::cuda {
 
-template Kernels kernels_for<double>(PairForm, bool);
+template Kernels kernels_for(const Job<double>&);
 
 }  // namespace warpstep::md::cuda

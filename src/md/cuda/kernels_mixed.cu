@@ -2,6 +2,6 @@
 
 namespace warpstep::md::cuda {
 
-template Kernels kernels_for<float>(PairForm, bool);
+template Kernels kernels_for(const Job<float>&);
 
 }  // namespace warpstep::md::cuda

@@ -3,12 +3,13 @@
 #include <array>
 #include <cstdint>
 
-#include "md/cuda/neighbors.cuh"
-#include "md/cuda/sums.cuh"
-#include "md/physics.hpp"
+#include "md/cuda/staged.cuh"
+#include "md/look.hpp"
 
-/// The totals in the log. They run only on steps that are logged.
+/// What the log and the frames show. It runs only on the steps that they want, and changes nothing.
 namespace warpstep::md::cuda {
+
+using LookSums = BlockSums<Tally::count>;
 
 /// a_i b_j in the order of `Totals`.
 __device__ inline std::array<double, 6> outer(double factor, const Vec3d& v) {
@@ -18,104 +19,137 @@ __device__ inline std::array<double, 6> outer(double factor, const Vec3d& v) {
 }
 
 template <class Real>
-__device__ void report_overlap(const Job<Real>& job, const Clock<Real>& clock, const Tally& tally,
+__device__ void report_overlap(const Job<Real>& job, const Clock<Real>& clock, Tally& tally,
                                std::uint32_t particle) {
-  atomicMax(&tally.result->overlapping_complement,
+  atomicMax(&tally.overlapping_complement,
             ~job.particles.identities[clock.identity_side][particle].id);
 }
 
 template <class Real>
-__device__ PairTerm<double> pair_term(const Job<Real>& job, const Tally& tally, double r2, int type,
-                                      int other_type) {
-  PairTerm<double> sum{};
-#pragma unroll 1
-  for (int layer = 0; layer < job.pairs.layers; ++layer) {
-    const int index = (layer * job.pairs.types + type) * job.pairs.types + other_type;
-    const PairEntry<double> entry = tally.entries[index];
-    if (!(r2 < entry.cutoff2)) continue;
-    const PairTerm<double> term = entry.force_shift == 0 ? physics::truncated_pair<false>(r2, entry)
-                                                         : physics::truncated_pair<true>(r2, entry);
-    sum.energy += term.energy + tally.energy_shifts[index];
-    sum.force_over_r += term.force_over_r;
-  }
-  return sum;
+__device__ PairTerm<double> lennard_jones_term(const Look<Real>& look, double r2, int type,
+                                               int other_type) {
+  const int index = type * look.pairs.types + other_type;
+  const PairEntry<double> entry = look.entries[index];
+  if (!(r2 < entry.cutoff2)) return {};
+  const PairTerm<double> term = entry.force_shift == 0 ? physics::truncated_pair<false>(r2, entry)
+                                                       : physics::truncated_pair<true>(r2, entry);
+  return {term.energy + look.pairs.energy_shifts[index], term.force_over_r};
 }
 
 /// False if the pair's terms, in quanta, are past summing.
-__device__ __noinline__ inline bool add_large_pair(PairTerm<double> term, Vec3d r, Totals& totals) {
+__device__ __noinline__ inline bool add_large_pair(PairTerm<double> term, Vec3d r, Tally& tally) {
   const std::array<double, 6> parts = outer(term.force_over_r, r);
   if (!Total::holds(fabs(term.energy) + fabs(parts[0] + parts[1] + parts[2]))) return false;
-  atomic_add(totals.energy, term.energy);
-  for (int part = 0; part < 6; ++part) atomic_add(totals.virial[part], parts[part]);
+  atomic_add(tally.sums[Tally::energy], term.energy);
+#pragma unroll 1
+  for (int part = 0; part < 6; ++part) atomic_add(tally.sums[Tally::virial + part], parts[part]);
   return true;
 }
 
-template <class Real>
-__device__ void tally_pairs(const Job<Real>& job, const Clock<Real>& clock, const Tally& tally) {
-  Totals& totals = tally.result->totals;
+template <bool lennard_jones, class Real>
+__device__ void tally_pairs(const Job<Real>& job, const Clock<Real>& clock,
+                            const Look<Real>& look) {
   const Point<Real>* points = job.particles.points[clock.side];
   const double quanta_per_energy = 1 / energy_quantum(clock.force_exponent);
   PartialTotal energy{};
   std::array<PartialTotal, 6> virial{};
 
-  for_each_seat(job.particles.owned, job.list.lane_bits, [&](const Seat& seat) {
+  for_each_seat<Seating::forces>(job.list, [&](const Seat& seat) {
     const Point<Real> self = points[seat.particle];
+    const double diameter = lennard_jones ? 0 : diameter_of(job, clock, seat.particle);
     const auto add_pair = [&](std::uint32_t index, Point<Real> other) {
       if (index <= seat.particle) return;
-      const Vec3d r = separation<true>(tally.metric, other.at, self.at);
+      const Vec3d r = separation<true>(look.metric, other.at, self.at);
       const double r2 = physics::squared_length(r);
-      PairTerm<double> term = pair_term(job, tally, r2, self.type, other.type);
+      PairTerm<double> term{};
+      if constexpr (lennard_jones) {
+        term = lennard_jones_term(look, r2, self.type, other.type);
+      } else {
+        term = physics::sum_of_layers<double>(look.pairs, r2, self.type, other.type, diameter,
+                                              diameter_of(job, clock, index));
+      }
       term = {term.energy * quanta_per_energy, term.force_over_r * quanta_per_energy};
       if (PartialTotal::holds(fabs(term.energy) + fabs(term.force_over_r * r2))) {
         const std::array<double, 6> parts = outer(term.force_over_r, r);
         energy.add(nearest_integer(term.energy));
 #pragma unroll
         for (int part = 0; part < 6; ++part) virial[part].add(nearest_integer(parts[part]));
-      } else if (!add_large_pair(term, r, totals)) {
-        report_overlap(job, clock, tally, seat.particle);
-        report_overlap(job, clock, tally, index);
+      } else if (!add_large_pair(term, r, *look.tally)) {
+        report_overlap(job, clock, *look.tally, seat.particle);
+        report_overlap(job, clock, *look.tally, index);
       }
     };
-    for_each_neighbor(job.list, points, job.particles.owned, seat, add_pair);
+    for_each_neighbor<lennard_jones>(job.list, points, job.particles.owned, seat, add_pair);
   });
 
-  const auto flush = [](const PartialTotal& share, Total& total) {
-    BlockTotal block;
-    block.add(share.over_warp());
-    block.flush(total);
-    __syncthreads();
-  };
-  flush(energy, totals.energy);
+  LookSums::add_shares(Tally::energy, energy);
 #pragma unroll
-  for (int part = 0; part < 6; ++part) flush(virial[part], totals.virial[part]);
+  for (int part = 0; part < 6; ++part) LookSums::add_shares(Tally::virial + part, virial[part]);
 }
 
-/// `side` holds the synchronised velocities.
+/// The subject has its sight's velocity. The whole warp calls this.
 template <class Real>
-__device__ void tally_kinetic(const Job<Real>& job, const Clock<Real>& clock, const Tally& tally,
-                              int side) {
-  __shared__ Total block_totals[6];
-  if (threadIdx.x < 6) block_totals[threadIdx.x] = {};
-  __syncthreads();
-
-  for_each_seat(job.particles.owned, 0, [&](const Seat& seat) {
-    const Motion<Real> motion = job.particles.motions[side][seat.particle];
-    const std::array<double, 6> parts =
-        outer(motion.mass / kinetic_quantum, vec_cast<double>(motion.velocity));
-    const bool summable = Total::holds(parts[0] + parts[1] + parts[2]);
-    if (!summable) report_overlap(job, clock, tally, seat.particle);
+__device__ void tally_seat(const Job<Real>& job, const Context<Real>& context,
+                           const Look<Real>& look, const Seat& seat, const Subject<Real>& subject,
+                           const Vec3i& image) {
+  bool summable = true;
+  const auto add = [&](int sum, double term) {
+    summable &= LookSums::add_terms(sum, seat.taken ? term / kinetic_quantum : 0.0);
+  };
+  const std::array<double, 6> parts = outer(subject.mass, vec_cast<double>(subject.velocity));
 #pragma unroll
-    for (int part = 0; part < 6; ++part) {
-      add_from_warp(seat.taken && summable ? parts[part] : 0.0, block_totals[part]);
-    }
-  });
-
-  __syncthreads();
-  if (threadIdx.x >= 6) return;
-  Total& total = tally.result->totals.kinetic[threadIdx.x];
-  for (std::size_t digit = 0; digit < total.digits.size(); ++digit) {
-    atomic_add(total.digits[digit], block_totals[threadIdx.x].digits[digit]);
+  for (int part = 0; part < 6; ++part) add(Tally::kinetic + part, parts[part]);
+  if (!job.integrator.plain) {
+    tally_particle(scene_of(job, context), look.terms, look.metric, subject, image,
+                   Locate<Real>{job, context.clock},
+                   [&](int sum, double term) { add(Tally::others + sum, term); });
   }
+  if (!summable) atomicMax(&look.tally->overlapping_complement, ~subject.id);
+}
+
+/// The whole warp calls this.
+template <class Real>
+__device__ void see_seat(const Job<Real>& job, const Context<Real>& context, const Look<Real>& look,
+                         const Seat& seat) {
+  const Clock<Real>& clock = context.clock;
+  Subject<Real> subject = subject_of(job, clock, seat.particle, take_load(job, seat).force);
+  const Sight<Real> sight = see_particle(scene_of(job, context), subject, Locate<Real>{job, clock});
+  subject.velocity = sight.velocity;
+  const Point<Real> anchor = job.particles.anchors[seat.particle];
+  Vec3i image = job.particles.identities[clock.identity_side][seat.particle].image;
+  for (int axis = 0; axis < 3; ++axis)
+    image[axis] += faces_crossed(anchor.at[axis], subject.at[axis]);
+
+  if (look.tally != nullptr) tally_seat(job, context, look, seat, subject, image);
+  if (!seat.taken) return;
+  if (look.tally != nullptr && job.integrator.minimizes) {
+    // Numbers that are not negative are in the order of their bits.
+    atomicMax(&look.tally->max_force2_bits,
+              __double_as_longlong(fabs(double{sight.mobile_force2})));
+  }
+  if (look.sighted != nullptr) look.sighted[subject.id] = {subject.at, sight.velocity, image};
+  if (look.forces != nullptr) look.forces[subject.id] = sight.force;
+}
+
+/// The whole grid calls this, under the look's rule.
+template <class Real>
+__device__ void take_look(const Job<Real>& job, const Context<Real>& context,
+                          const Look<Real>& look) {
+  leave_loads(job, context);
+  for_each_own(job.list, [&](const Seat& seat) { see_seat(job, context, look, seat); });
+  if (look.tally == nullptr) return;
+
+  if (job.pairs.loop < Loop::single_spline) {
+    tally_pairs<true>(job, context.clock, look);
+  } else {
+    tally_pairs<false>(job, context.clock, look);
+  }
+  __syncthreads();
+  LookSums::flush(look.tally->sums);
+  grid_barrier();
+  if (blockIdx.x != 0) return;
+  copy_in_block(*look.tally, *look.receipt);
+  clear_in_block(*look.tally);
 }
 
 }  // namespace warpstep::md::cuda

@@ -34,8 +34,19 @@ struct Seat {
 /// What decides how many lanes share a particle.
 enum class Seating : std::uint8_t { alone, forces, search };
 
-/// Whole warps call `visit(seat)`. A block takes consecutive tiles of each tier, whose neighbours
-/// overlap in its cache. Where all pairs have one cutoff, `tiered` may be false.
+struct Tiles {
+  std::uint32_t first, end;
+};
+
+/// A block takes consecutive tiles of each tier, whose neighbours overlap in its cache.
+__device__ inline Tiles tiles_of_block(std::uint32_t particles, std::uint32_t tile_bits) {
+  const std::uint32_t tiles = (particles + (1U << tile_bits) - 1) >> tile_bits;
+  const std::uint32_t tiles_each = (tiles + gridDim.x - 1) / gridDim.x;
+  const std::uint32_t first = min(tiles, blockIdx.x * tiles_each);
+  return {first, min(tiles, first + tiles_each)};
+}
+
+/// Whole warps call `visit(seat)`. Where all pairs have one cutoff, `tiered` may be false.
 template <Seating seating, bool tiered = true, class Visit>
 __device__ void for_each_seat(const NeighborList& list, Visit visit) {
   std::uint32_t turn = warp_in_block();  // Runs on through the tiers, so that no warp is left out.
@@ -47,10 +58,7 @@ __device__ void for_each_seat(const NeighborList& list, Visit visit) {
                                     : seating == Seating::forces ? tier.lane_bits
                                                                  : tier.build_bits;
     const std::uint32_t tile_bits = 5 - lane_bits;
-    const std::uint32_t tiles = (count + (1U << tile_bits) - 1) >> tile_bits;
-    const std::uint32_t tiles_each = (tiles + gridDim.x - 1) / gridDim.x;
-    const std::uint32_t first = min(tiles, blockIdx.x * tiles_each);
-    const std::uint32_t end = min(tiles, first + tiles_each);
+    const auto [first, end] = tiles_of_block(count, tile_bits);
     std::uint32_t tile = first + turn;
     for (; tile < end; tile += warps_in_block()) {
       const std::uint32_t within = (tile << tile_bits) + (warp_lane() >> lane_bits);
@@ -58,6 +66,26 @@ __device__ void for_each_seat(const NeighborList& list, Visit visit) {
                  warp_lane() & ((1U << lane_bits) - 1), lane_bits, within < count});
     }
     turn = tile - end;
+  }
+}
+
+/// Whole warps call `visit(seat)`, with a lane for each particle whose forces this block sums.
+/// Empty seats name one of those too.
+template <class Visit>
+__device__ void for_each_own(const NeighborList& list, Visit visit) {
+  std::uint32_t turn = warp_in_block();
+#pragma unroll 1
+  for (int number = 0; number < list.tier_count; ++number) {
+    const Tier& tier = list.tiers[number];
+    const std::uint32_t tile_bits = 5 - tier.lane_bits;
+    const Tiles tiles = tiles_of_block(tier.count, tile_bits);
+    const std::uint32_t first = min(tiles.first << tile_bits, tier.count);
+    const std::uint32_t count = min(tiles.end << tile_bits, tier.count) - first;
+    for (; turn * warp_size < count; turn += warps_in_block()) {
+      const std::uint32_t within = turn * warp_size + warp_lane();
+      visit(Seat{number, 0, tier.begin + first + min(within, count - 1), 0, 0, within < count});
+    }
+    turn -= (count + warp_size - 1) / warp_size;
   }
 }
 
@@ -84,30 +112,56 @@ __device__ void walk_quads(const Point<Real>* points, std::uint32_t position, st
   }
 }
 
+/// The same with one call of `visit` in the code, and points that are asked for one entry ahead.
+template <class Real, class Fetch, class Visit>
+__device__ void walk_singly(const Point<Real>* points, std::uint32_t position, std::uint32_t stride,
+                            std::uint32_t count, Fetch fetch, Visit visit) {
+  uint4 next = fetch(position);
+  while (position < count) {
+    uint4 indices = next;
+    Point<Real> ahead = points[indices.x];
+    position += stride;
+    if (position < count) next = fetch(position);
+#pragma unroll 1
+    for (int left = 3; left >= 0; --left) {
+      const std::uint32_t index = indices.x;
+      const Point<Real> point = ahead;
+      indices = {indices.y, indices.z, indices.w, 0};
+      if (left > 0) ahead = points[indices.x];
+      visit(index, point);
+    }
+  }
+}
+
 /// Calls `visit(index, point)` for this lane's share of a particle's list, which may include the
-/// particle itself. With no list, that is a share of all particles.
-template <class Real, class Visit>
+/// particle itself. With no list, that is a share of all particles. A long `visit` is better not
+/// `unrolled`, which compiles it eight times.
+template <bool unrolled, class Real, class Visit>
 __device__ void for_each_neighbor(const NeighborList& list, const Point<Real>* points,
                                   std::uint32_t particles, const Seat& seat, Visit visit) {
   if (!seat.taken) return;
   const std::uint32_t first = 4 * seat.lane, stride = 4U << seat.lane_bits;
-  if (list.method == ListMethod::none) {
-    const auto entry = [&](std::uint32_t index) {
-      return index < particles ? index : seat.particle;
-    };
-    const auto count_off = [&](std::uint32_t position) {
-      return uint4{entry(position), entry(position + 1), entry(position + 2), entry(position + 3)};
-    };
-    walk_quads(points, first, stride, particles, count_off, visit);
-    return;
-  }
+  const auto entry = [&](std::uint32_t index) { return index < particles ? index : seat.particle; };
+  const auto count_off = [&](std::uint32_t position) {
+    return uint4{entry(position), entry(position + 1), entry(position + 2), entry(position + 3)};
+  };
   const uint4* quads = tile_quads(list.tiers[seat.tier], seat.tile) + warp_lane();
   const auto load = [&](std::uint32_t /*position*/) {
     const uint4 quad = __ldcs(quads);  // Read once a step: it must not evict the points.
     quads += warp_size;
     return quad;
   };
-  walk_quads(points, first, stride, list.counts[seat.particle], load, visit);
+  const bool listed = list.method != ListMethod::none;
+  if constexpr (!unrolled) {
+    walk_singly(
+        points, first, stride, listed ? list.counts[seat.particle] : particles,
+        [&](std::uint32_t position) { return listed ? load(position) : count_off(position); },
+        visit);
+  } else if (listed) {
+    walk_quads(points, first, stride, list.counts[seat.particle], load, visit);
+  } else {
+    walk_quads(points, first, stride, particles, count_off, visit);
+  }
 }
 
 }  // namespace warpstep::md::cuda

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "gpu/buffer.hpp"
@@ -15,12 +16,24 @@ namespace warpstep::md::cuda {
 template <class Real>
 class ParticleStore {
  public:
-  static constexpr std::size_t bytes_each =
-      3 * sizeof(Point<Real>) + 2 * sizeof(Motion<Real>) + 2 * sizeof(Identity);
+  static constexpr std::size_t bytes_each = 3 * sizeof(Point<Real>) + 2 * sizeof(Motion<Real>) +
+                                            2 * sizeof(Identity) + sizeof(Vec3<Real>);
 
-  /// Fills side 0.
-  ParticleStore(gpu::Stream& stream, const State& state)
-      : count_(static_cast<std::uint32_t>(state.size())) {
+  ParticleStore(gpu::Stream& stream, const Setting& setting)
+      : count_(static_cast<std::uint32_t>(setting.state.size())),
+        anchors_(stream, count_),
+        places_(stream, setting.integrator.plain ? 0 : count_),
+        loads_(stream, std::size_t{count_} * (setting.integrator.sums_virial() ? 2 : 1)) {
+    for (const int side : {0, 1}) {
+      points_[side].reserve(stream, count_);
+      motions_[side].reserve(stream, count_);
+      identities_[side].reserve(stream, count_);
+      diameters_[side].reserve(stream, setting.state.diameters.size());
+    }
+  }
+
+  /// Fills side 0, in id order.
+  void write(gpu::Stream& stream, const State& state) {
     std::vector<Point<Real>> points(count_);
     std::vector<Motion<Real>> motions(count_);
     std::vector<Identity> identities(count_);
@@ -32,31 +45,34 @@ class ParticleStore {
       motions[id] = {vec_cast<Real>(state.velocities[id]), static_cast<Real>(state.masses[id])};
       identities[id] = {state.images[id], id};
     }
-    for (const int side : {0, 1}) {
-      points_[side].reserve(stream, std::size_t{count_} + Particles<Real>::overrun);
-      motions_[side].reserve(stream, count_);
-      identities_[side].reserve(stream, count_);
-    }
-    anchors_ = {stream, points};
+    std::vector<std::uint32_t> places(places_.size());
+    std::iota(places.begin(), places.end(), 0);
+    anchors_.upload(stream, points);
     points_[0].upload(stream, points);
     motions_[0].upload(stream, motions);
     identities_[0].upload(stream, identities);
+    diameters_[0].upload(stream, std::vector<Real>(state.diameters.begin(), state.diameters.end()));
+    places_.upload(stream, places);
   }
 
-  void reserve_inboxes(gpu::Stream& stream) { inboxes_.reserve(stream, count_); }
+  void reserve_inboxes(gpu::Stream& stream) { inboxes_.reserve(stream, loads_.size()); }
 
   [[nodiscard]] Particles<Real> view() const {
     return {.owned = count_,
             .points = {points_[0].data(), points_[1].data()},
             .motions = {motions_[0].data(), motions_[1].data()},
             .identities = {identities_[0].data(), identities_[1].data()},
+            .diameters = {diameters_[0].data(), diameters_[1].data()},
             .anchors = anchors_.data(),
+            .places = places_.data(),
+            .loads = loads_.data(),
             .inboxes = inboxes_.data()};
   }
 
   void read(gpu::Stream& stream, const Clock<Real>& clock, State& state) const {
     const auto identities = identities_[clock.identity_side].download(stream, count_);
     const auto points = points_[clock.side].download(stream, count_);
+    const auto motions = motions_[clock.side].download(stream, count_);
     const auto anchors = anchors_.download(stream, count_);
     for (std::uint32_t index = 0; index < count_; ++index) {
       const auto [image, id] = identities[index];
@@ -65,32 +81,24 @@ class ParticleStore {
         state.coordinates[id][axis] = widen_coordinate(coordinate);
         state.images[id][axis] = image[axis] + faces_crossed(anchors[index].at[axis], coordinate);
       }
+      state.velocities[id] = vec_cast<double>(motions[index].velocity);
     }
-    read_velocities(stream, clock.side, identities, state.velocities);
   }
 
-  void read_velocities(gpu::Stream& stream, const Clock<Real>& clock, int side,
-                       std::vector<Vec3d>& velocities) const {
-    read_velocities(stream, side, identities_[clock.identity_side].download(stream, count_),
-                    velocities);
+  [[nodiscard]] std::size_t bytes() const {
+    return 3 * anchors_.bytes() + places_.bytes() + loads_.bytes() + inboxes_.bytes() +
+           2 * (motions_[0].bytes() + identities_[0].bytes() + diameters_[0].bytes());
   }
-
-  [[nodiscard]] std::size_t bytes() const { return count_ * bytes_each + inboxes_.bytes(); }
 
  private:
-  void read_velocities(gpu::Stream& stream, int side, const std::vector<Identity>& identities,
-                       std::vector<Vec3d>& velocities) const {
-    const auto motions = motions_[side].download(stream, count_);
-    for (std::uint32_t index = 0; index < count_; ++index) {
-      velocities[identities[index].id] = vec_cast<double>(motions[index].velocity);
-    }
-  }
-
   std::uint32_t count_;
   std::array<gpu::Buffer<Point<Real>>, 2> points_;
   std::array<gpu::Buffer<Motion<Real>>, 2> motions_;
   std::array<gpu::Buffer<Identity>, 2> identities_;
+  std::array<gpu::Buffer<Real>, 2> diameters_;
   gpu::Buffer<Point<Real>> anchors_;
+  gpu::Buffer<std::uint32_t> places_;
+  gpu::Buffer<Vec3<Real>> loads_;
   gpu::Buffer<ForceInbox> inboxes_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "core/exact_sum.hpp"
@@ -88,16 +89,69 @@ class BlockTotal {
   }
 };
 
-/// Adds one term of any size from each lane of a warp, with one atomic addition for each digit.
-__device__ inline void add_from_warp(double term, Total& total) {
-  double rest = rint(term);
-  for (int digit = static_cast<int>(total.digits.size()) - 1; digit >= 0; --digit) {
-    const auto part = static_cast<std::int64_t>(rest * power_of_two(-32 * digit));
-    if (!__any_sync(whole_warp, part != 0)) continue;
-    rest -= static_cast<double>(part) * power_of_two(32 * digit);
-    const std::int64_t sum = lane_sum(part);
-    if (warp_lane() == 0) atomic_add(total.digits[digit], sum);
+/// A block's shares of `count` totals, in shared memory, for terms of any size.
+template <int count>
+class BlockSums {
+ public:
+  /// The whole block calls this once, and a barrier must follow.
+  __device__ static void clear() { clear_in_block(totals()); }
+
+  /// The whole warp calls this, each lane with its own term. False for a term past summing.
+  __device__ __noinline__ static bool add_terms(int sum, double term) {
+    const bool summable = Total::holds(term);
+    double rest = summable ? rint(term) : 0.0;
+    std::int64_t word = 0;  // Lane k ends with the sum of digit k.
+    int digit = static_cast<int>(warp_max(max(exponent_of(rest), 0))) / 32;
+    for (; __any_sync(whole_warp, rest != 0); --digit) {
+      const double part = trunc(rest * power_of_two(-32 * digit));
+      rest -= part * power_of_two(32 * digit);
+      const std::int64_t parts = sum_of_digits(static_cast<std::int64_t>(part));
+      if (warp_lane() == digit) word = parts;
+    }
+    add_words(sum, word);
+    return summable;
   }
-}
+
+  /// The whole warp calls this, each lane with its own share.
+  __device__ static void add_shares(int sum, const PartialTotal& share) {
+    const std::int64_t high = share.high + (share.low >> 32);
+    const std::int64_t first = sum_of_digits(share.low & 0xFFFFFFFF);
+    const std::int64_t second = sum_of_digits(high & 0xFFFFFFFF);
+    const std::int64_t third = sum_of_digits(high >> 32);
+    const std::uint32_t lane = warp_lane();
+    add_words(sum, lane == 0 ? first : lane == 1 ? second : lane == 2 ? third : 0);
+  }
+
+  /// Moves the shares to the grid's totals. The whole block calls this, after a barrier.
+  __device__ static void flush(std::array<Total, count>& of_grid) {
+    for_each_in_block(count * digits, [&](std::uint32_t index) {
+      std::int64_t& word = totals().of[index / digits].digits[index % digits];
+      atomic_add(of_grid[index / digits].digits[index % digits], word);
+      word = 0;
+    });
+  }
+
+ private:
+  static constexpr std::uint32_t digits = sizeof(Total) / sizeof(std::int64_t);
+
+  struct alignas(16) Totals {
+    std::array<Total, count> of;
+  };
+
+  __device__ static Totals& totals() {
+    __shared__ Totals of_block;
+    return of_block;
+  }
+
+  /// Of parts below 2^32 in size. Their halves cannot overflow 32 bits, which a warp adds at once.
+  __device__ static std::int64_t sum_of_digits(std::int64_t part) {
+    return std::int64_t{warp_sum(static_cast<int>(part >> 16))} * 0x10000 +
+           warp_sum(static_cast<int>(part & 0xFFFF));
+  }
+
+  __device__ static void add_words(int sum, std::int64_t word) {
+    if (warp_lane() < digits) atomic_add(totals().of[sum].digits[warp_lane()], word);
+  }
+};
 
 }  // namespace warpstep::md::cuda

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "md/cuda/forces.cuh"
 #include "md/cuda/rebuild.cuh"
+#include "md/cuda/update.cuh"
 
 /// What happens between two steps, decided on the card. The whole grid calls these together, and
 /// `context` is the block's own copy in shared memory.
@@ -16,29 +16,80 @@ __device__ void change_clock(Change change) {
   __syncthreads();
 }
 
-/// Accepts the step that has just been made, unless it blew up.
+/// False if the step blew up, which then ends the run.
 template <class Real>
-__device__ void arrive(const Job<Real>& job, Clock<Real>& clock) {
+__device__ bool survives(Clock<Real>& clock, const Alarms& alarms) {
+  if (alarms.blown_up_complement == 0) return true;
+  clock.ending = Ending::blown_up;
+  clock.blown_up = ~alarms.blown_up_complement;
+  return false;
+}
+
+/// Makes the spare side the present one, once the moment has moved on.
+template <class Real>
+__device__ void accept(Clock<Real>& clock, const Alarms& alarms) {
+  clock.side = 1 - clock.side;
+  clock.report = (clock.report + 1) % 3;
+  clock.gauge_due = clock.now.step % gauge::interval == 0;
+  clock.stale = alarms.stale != 0;
+  if (alarms.outgrown != 0) clock.ending = Ending::outgrown;
+}
+
+__device__ __noinline__ inline void advance_any_bath(const Integrator& integrator, Moment& now,
+                                                     double sum) {
+  integrator.advance_bath(0, now.step, now.control.baths[0], sum);
+}
+
+/// Accepts the plain step that has just been made, unless it blew up.
+template <class Real>
+__device__ void arrive_plainly(const Job<Real>& job, Clock<Real>& clock) {
   change_clock([&] {
-    const Report& report = system_of(job).reports[clock.report];
+    const Integrator& integrator = job.integrator;
+    const Report& report = open_report(job, clock);
     const Alarms alarms = report.alarms;
-    const bool thermostat = job.integrator.sums_kinetic();
-    const double friction =
-        thermostat ? job.integrator.next_friction(clock.step, clock.friction, report.kinetic) : 0.0;
-    if (alarms.blown_up_complement != 0) {
-      clock.halt = Halt::blown_up;
-      clock.blown_up = ~alarms.blown_up_complement;
+    const bool thermostat = job.quanta_per_kinetic != 0;
+    const double sum =
+        thermostat ? report.sums[step_sum::bath].value() * integrator.thermostat_quantum() : 0.0;
+    if (!survives(clock, alarms)) return;
+    Moment& now = clock.now;
+    if (integrator.baths[0].thermostat == Thermostat::nose_hoover) {
+      integrator.advance_bath(0, now.step, now.control.baths[0], sum);  // Short enough to inline.
+    } else if (thermostat) {
+      advance_any_bath(integrator, now, sum);
+    }
+    const bool was_half_kick = now.step == integrator.synchronized_step;
+    now.step += 1;
+    accept(clock, alarms);
+    if (thermostat || was_half_kick) clock.set_kick(integrator);
+  });
+}
+
+/// The same for any other step, which may also find that the run has converged.
+template <class Real>
+__device__ void arrive(const Job<Real>& job, Context<Real>& context) {
+  __shared__ StepTotals totals;
+  Clock<Real>& clock = context.clock;
+  Alarms alarms{};
+  if (warp_in_block() == 0) {
+    const Report& report = open_report(job, clock);
+    const int sum = static_cast<int>(warp_lane());
+    alarms = report.alarms;
+    if (context.rule.wants(sum)) totals.sums[sum] = report.sums[sum].value() * kinetic_quantum;
+    __syncwarp();
+  }
+  change_clock([&] {
+    if (!survives(clock, alarms)) return;
+    totals.pair_virial = {};  // It has joined the push.
+    const Verdict verdict = job.integrator.arrive(clock.now, totals);
+    if (verdict == Verdict::converged) {
+      clock.ending = Ending::converged;
       return;
     }
-    const bool was_half_kick = clock.step == job.integrator.first_step;
-    clock.friction = friction;
-    clock.step += 1;
-    clock.side = 1 - clock.side;
-    clock.report = (clock.report + 1) % 3;
-    clock.gauge_due = clock.step % gauge::interval == 0;
-    clock.stale = alarms.stale != 0;
-    if (alarms.outgrown != 0) clock.halt = Halt::outgrown;
-    if (thermostat || was_half_kick) clock.set_kick(job.integrator);
+    accept(clock, alarms);
+    if (verdict == Verdict::outgrown) clock.ending = Ending::outgrown;
+    if (!job.integrator.deforms()) return;
+    context.geometry.metric = make_metric<Real>(clock.now.frame, fixed_bits<Real>);
+    clock.stale = clock.list.outrun(job.list, clock.now.frame, __uint_as_float(alarms.travel2));
   });
 }
 
@@ -47,46 +98,52 @@ __device__ __noinline__ void gauge_force(const Job<Real>& job, Context<Real>& co
   System<Real>& system = system_of(job);
   Clock<Real>& clock = context.clock;
   const Particles<Real>& particles = job.particles;
+  const Point<Real>* points = particles.points[clock.side];
+  const Identity* identities = particles.identities[clock.identity_side];
   const auto stride = static_cast<std::uint32_t>(gauge::stride(particles.owned));
 
   for_each_index(particles.owned, [&](std::uint32_t particle) {
-    const std::uint32_t id = particles.identities[clock.identity_side][particle].id;
+    const std::uint32_t id = identities[particle].id;
     if (id % stride != 0) return;
     const Motion<Real> motion = particles.motions[clock.side][particle];
-    system.samples[id / stride] = particles.points[clock.side][particle];
-    system.sample_indices[id / stride] = particle;
+    system.sample_places[id / stride] = particle;
     system.readings[id / stride] = gauge::motion_reading(
         motion.mass, physics::squared_length(motion.velocity), job.integrator.dt);
   });
   grid_barrier();
 
+  const auto far2 = static_cast<Real>(1.01 * job.list.max_cutoff * job.list.max_cutoff);
   for_each_index(particles.owned, [&](std::uint32_t particle) {
-    const Point<Real> point = particles.points[clock.side][particle];
+    const Point<Real> point = points[particle];
     for (std::uint32_t sample = 0; sample * stride < particles.owned; ++sample) {
-      const Point<Real> other = system.samples[sample];
+      const std::uint32_t place = system.sample_places[sample];
+      const Point<Real> other = points[place];
       const Real r2 =
           physics::squared_length(separation<true>(context.geometry.metric, point.at, other.at));
+      if (r2 > far2 || place == particle) continue;
+      if (job.wiring.exclusions.excludes(identities[particle].id, sample * stride)) continue;
       const Real force =
-          force_over_r<PairForm::general>(job.pairs, Real{1}, r2, point.type, other.type);
-      if (force == 0 || system.sample_indices[sample] == particle) continue;
-      atomicMax(&system.readings[sample], gauge::pair_reading(force, r2));
+          any_force_over_r(job.pairs.view, r2, point.type, other.type,
+                           diameter_of(job, clock, particle), diameter_of(job, clock, place));
+      if (force != 0) atomicMax(&system.readings[sample], gauge::pair_reading(force, r2));
     }
   });
   grid_barrier();
 
   change_clock([&] {
-    clock.set_force_exponent(gauge::force_exponent(system.readings), job.integrator);
+    clock.set_force_exponent(gauge::force_exponent(system.readings));
+    clock.set_kick(job.integrator);
     clock.gauge_due = false;
   });
 }
 
 /// Leaves the quantum and the list ready for a step, or the clock halted.
-template <bool tilted, class Real>
+template <class Real>
 __device__ void prepare(const Job<Real>& job, Context<Real>& context) {
   const Clock<Real>& clock = context.clock;
   if (clock.gauge_due) gauge_force(job, context);
-  if (clock.halt == Halt::running && (clock.stale || clock.list_key != job.list.key)) {
-    rebuild<tilted>(job, context);
+  if (clock.halt == Halt::running && (clock.stale || clock.list.key != job.list.key)) {
+    rebuild(job, context.clock);
   }
 }
 

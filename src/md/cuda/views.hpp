@@ -10,10 +10,12 @@
 #include "md/geometry.hpp"
 #include "md/integrator.hpp"
 #include "md/quanta.hpp"
+#include "md/step_rule.hpp"
 #include "md/terms.hpp"
+#include "md/wiring.hpp"
 
 /// What the kernels see of the card's memory. The host owns it, in particle_store.hpp and
-/// list_store.hpp.
+/// model_store.hpp.
 namespace warpstep::md::cuda {
 
 // Fields that are read together share one vector load.
@@ -43,15 +45,16 @@ struct ForceInbox {
 /// Particles in the engine's own order. Steps and sorts read one side and write the other.
 template <class Real>
 struct Particles {
-  /// The list's builder reads this far past the last point, and ignores what it finds.
-  static constexpr std::uint32_t overrun = 4 * warp_size;
-
   std::uint32_t owned;
   std::array<Point<Real>*, 2> points;
   std::array<Motion<Real>*, 2> motions;
   std::array<Identity*, 2> identities;
-  Point<Real>* anchors;  ///< The points at the last rebuild.
-  ForceInbox* inboxes;   ///< Null unless the third law is used.
+  std::array<Real*, 2> diameters;  ///< On the identities' side. Null if the state has none.
+  Point<Real>* anchors;            ///< The points at the last rebuild.
+  std::uint32_t* places;           ///< By id. Null unless there are links to follow.
+  // These hold each particle's pair force and then, under a barostat, each one's virial.
+  Vec3<Real>* loads;
+  ForceInbox* inboxes;  ///< Null unless the third law is used.
 
   /// The table of fields that travel with a particle: calls `visit(present, spare)` for each.
   template <class Visit>
@@ -59,20 +62,42 @@ struct Particles {
     visit(points[side], points[1 - side]);
     visit(motions[side], motions[1 - side]);
     visit(identities[identity_side], identities[1 - identity_side]);
+    if (diameters[0] != nullptr) visit(diameters[identity_side], diameters[1 - identity_side]);
   }
+};
+
+/// The pair loops that are compiled: those of `PairForm`, and special cases that pay. All that
+/// apply to a model give the same bits.
+enum class Loop : std::uint8_t {
+  single,
+  mixture,
+  lennard_jones,
+  lennard_jones_virial,
+  single_spline,  ///< One type, in a fixed and untilted box, with pieces in shared memory.
+  spline,
+  general,
+  rare,  ///< As `general`, in the least code.
 };
 
 template <class Real>
 struct Pairs {
-  PairEntry<Real> first;  ///< The only one needed by `PairForm::single`.
+  PairEntry<Real> first;  ///< The only one that the single loops need.
   const PairEntry<Real>* entries;
-  int types;
-  int layers;
+  PairView<Real> view;
+  Loop loop;
+  int knot_bits;
+  std::uint32_t shared_pieces;  ///< Of the splines: all, or none if they are too many.
   /// A narrow sum cannot have overflowed while its terms' |force / r|, in quanta, add up to less.
   Real narrow_limit;
+  Real friction_cutoff2;
+  Real virial_scale;  ///< A power of two below 1 / cutoff. Zero unless steps sum the virial.
 };
 
-enum class Halt : std::uint8_t { running, list_overflow, outgrown, blown_up };
+/// Why steps have stopped until the host has made room.
+enum class Halt : std::uint8_t { running, list_overflow };
+
+/// Why they have stopped for good. A list is still built on demand, for looks.
+enum class Ending : std::uint8_t { none, outgrown, converged, blown_up };
 
 /// Counts since the engine was made, from which the host takes each batch's cost.
 struct Ledger {
@@ -83,12 +108,10 @@ struct Ledger {
 /// Where a system stands. Every block keeps a copy and advances it alike, so no barrier is needed
 /// to hand it round.
 template <class Real>
-struct Clock {
-  std::int64_t step;
-  double friction;
-  int force_exponent;
-  Kick<Real> kick;  ///< For the next step.
+struct alignas(16) Clock {
+  Kick<Real> kick;  ///< For a plain integrator's next step. Only the card works it out.
   Real quanta_per_force;
+  int force_exponent;
 
   int side;           ///< Of the points and motions.
   int identity_side;  ///< Flips on sorts alone.
@@ -96,34 +119,42 @@ struct Clock {
 
   bool gauge_due;
   bool stale;
-  ListClock list;
-
   Halt halt;
+  Ending ending;
   std::uint32_t blown_up;
+
+  Moment now;
+  ListClock list;
   Ledger ledger;
 
-  WARPSTEP_INLINE void set_kick(const Integrator& integrator) {
-    kick = integrator.kick<Real>(step, friction, force_exponent);
+  [[nodiscard]] WARPSTEP_INLINE bool runs() const {
+    return halt == Halt::running && ending == Ending::none;
   }
 
-  WARPSTEP_INLINE void set_force_exponent(int exponent, const Integrator& integrator) {
+  WARPSTEP_INLINE void set_kick(const Integrator& integrator) {
+    kick =
+        integrator.kick<Real>(now.step, now.control.baths[0], force_quantum<Real>(force_exponent));
+  }
+
+  WARPSTEP_INLINE void set_force_exponent(int exponent) {
     force_exponent = exponent;
     quanta_per_force = static_cast<Real>(1 / force_quantum<Real>(exponent));
-    set_kick(integrator);
   }
 };
 
 struct alignas(16) Alarms {
   std::uint32_t stale;
   std::uint32_t outgrown;
-  std::uint32_t
-      blown_up_complement;  ///< ~id, so that zero is none and the maximum is the least id.
+  /// ~id, so that zero is none and the maximum is the least id.
+  std::uint32_t blown_up_complement;
+  /// In a frame that deforms: the largest squared distance from an anchor, as a float's bits.
+  std::uint32_t travel2;
 };
 
 /// What a step's update tells the next step.
 struct Report {
   Alarms alarms;
-  Total kinetic;
+  std::array<Total, step_sum::count> sums;  ///< A plain step has only its bath's.
 };
 
 /// What is constant over a step and read by every thread.
@@ -131,6 +162,7 @@ template <class Real>
 struct Context {
   Geometry<Real> geometry;
   Clock<Real> clock;
+  StepRule<Real> rule;  ///< Not for plain steps.
 };
 
 /// All that belongs to one system as a whole. Systems stand in an array, so that replicas can.
@@ -140,8 +172,7 @@ struct System {
   /// In rotation: one is being filled, one read and one cleared, so a step needs one barrier.
   std::array<Report, 3> reports;
 
-  std::array<Point<Real>, gauge::samples> samples;
-  std::array<std::uint32_t, gauge::samples> sample_indices;
+  std::array<std::uint32_t, gauge::samples> sample_places;
   gauge::Readings readings;
 };
 
@@ -152,19 +183,42 @@ struct Job {
   Particles<Real> particles;
   NeighborList list;
   Pairs<Real> pairs;
+  double quanta_per_kinetic;  ///< For a plain step's sum. Zero if it has none.
   Integrator integrator;
-  double quanta_per_kinetic;  ///< For the thermostat's sum.
+  Wiring<Real> wiring;
+  Terms<Real> terms;
 };
 
-/// Energies and virials are computed in double, whatever the precision of the steps.
-struct Tally {
+/// A `Measurement` in the making. Zero between looks.
+struct alignas(16) Tally {
+  // Where each part of `Totals` starts.
+  static constexpr int energy = 0, virial = 1, kinetic = 7, others = 13;
+  static constexpr int count = others + look_sum::count;
+
+  std::array<Total, count> sums;
+  long long max_force2_bits;             ///< Of a double, in the type that CUDA's atomics take.
+  std::uint32_t overlapping_complement;  ///< As `Alarms::blown_up_complement`.
+};
+
+template <class Real>
+struct Sighted {
+  Vec3<Fixed<Real>> at;
+  Vec3<Real> velocity;
+  Vec3i image;
+};
+
+/// Energies and virials are computed in double, whatever the precision of the steps. What is not
+/// wanted has null pointers.
+template <class Real>
+struct Look {
   Triangular<double> metric;
   const PairEntry<double>* entries;
-  const double* energy_shifts;
-  struct Result {
-    Totals totals;
-    std::uint32_t overlapping_complement;  ///< As `Alarms::blown_up_complement`.
-  } * result;
+  PairView<double> pairs;
+  Terms<double> terms;
+  Tally* tally;
+  Tally* receipt;          ///< The host's copy.
+  Sighted<Real>* sighted;  ///< By id.
+  Vec3<Real>* forces;      ///< Likewise.
 };
 
 }  // namespace warpstep::md::cuda

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "gpu/buffer.hpp"
+#include "md/cuda/views.hpp"
+
+namespace warpstep::md::cuda {
+
+/// Carries one sighting at a time to the host, on a stream of its own, while the card steps on.
+/// Pinning memory is slow, so an engine uses each again once it has been let go.
+template <class Real>
+class Snapshot {
+ public:
+  Snapshot(int card, std::size_t particles) : card_(card), particles_(particles) {}
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
+  ~Snapshot() { cudaStreamSynchronize(stream_.get()); }
+
+  [[nodiscard]] bool lent() const { return lent_.load(); }
+
+  /// It stays lent for as long as a copy of the result lives.
+  static std::shared_ptr<Snapshot> lend(const std::shared_ptr<Snapshot>& owner) {
+    owner->lent_ = true;
+    return {owner.get(), [owner](Snapshot* snapshot) { snapshot->lent_ = false; }};
+  }
+
+  /// Asks a look, which is to run on `stream`, to fill this.
+  void request(gpu::Stream& stream, Look<Real>& look, bool with_forces) {
+    stream_.wait();  // The last sighting may have been dropped unread.
+    with_forces_ = with_forces;
+    look.sighted = sighted_.reserve(stream, particles_);
+    if (with_forces) look.forces = forces_.reserve(stream, particles_);
+  }
+
+  /// Starts the download behind that look.
+  void send(gpu::Stream& stream) {
+    filled_.record(stream);
+    stream_.wait_for(filled_);
+    sighted_.send(stream_);
+    if (with_forces_) forces_.send(stream_);
+  }
+
+  /// Any thread may call this.
+  [[nodiscard]] Sighting receive() const {
+    Sighting sighting;
+    sighting.coordinates.reserve(particles_);
+    sighting.images.reserve(particles_);
+    sighting.velocities.reserve(particles_);
+    sighting.forces.reserve(with_forces_ ? particles_ : 0);
+    gpu::use_card(card_);
+    stream_.wait();
+    for (const auto& [at, velocity, image] : sighted_.received()) {
+      sighting.coordinates.push_back(
+          {widen_coordinate(at.x), widen_coordinate(at.y), widen_coordinate(at.z)});
+      sighting.images.push_back(image);
+      sighting.velocities.push_back(vec_cast<double>(velocity));
+    }
+    if (!with_forces_) return sighting;
+    for (const Vec3<Real>& force : forces_.received()) {
+      sighting.forces.push_back(vec_cast<double>(force));
+    }
+    return sighting;
+  }
+
+ private:
+  template <class T>
+  struct Column {
+    gpu::Buffer<T> on_card;
+    gpu::Pinned<T> on_host;
+
+    T* reserve(gpu::Stream& stream, std::size_t size) {
+      on_card.reserve(stream, size);
+      on_host.reserve(size);
+      return on_card.data();
+    }
+    void send(gpu::Stream& stream) const { on_card.copy_to(stream, received()); }
+    [[nodiscard]] std::span<T> received() const { return {on_host.data(), on_card.size()}; }
+  };
+
+  int card_;
+  std::size_t particles_;
+  bool with_forces_ = false;
+  std::atomic<bool> lent_ = false;
+  gpu::Stream stream_;
+  gpu::Event filled_;
+  Column<Sighted<Real>> sighted_;
+  Column<Vec3<Real>> forces_;
+};
+
+}  // namespace warpstep::md::cuda
