@@ -18,7 +18,7 @@ namespace {
 /// The lengths that the potentials on one type of link set, in the user's units.
 struct Lengths {
   bool acts = false;
-  double rest = 0;
+  std::optional<double> rest;
   double limit = std::numeric_limits<double>::infinity();
   bool diverges = false;  ///< At zero.
 };
@@ -32,7 +32,7 @@ std::vector<Lengths> lengths_of(const std::vector<LinkInteraction>& acting, std:
     if (!bonds) continue;
     const double r0 = link.parameters[1];
     if (link.potential == HarmonicBond::name) {
-      lengths.rest = std::max(lengths.rest, r0);
+      lengths.rest = std::max(lengths.rest.value_or(0), r0);
     } else {
       lengths.limit = std::min(lengths.limit, r0);
       lengths.diverges |= link.potential == FeneWca::name;
@@ -75,17 +75,25 @@ class LinkInspector {
     return fmt::format("{} is {:.4g} long, {}", name(segment), length, too_long(apart));
   }
 
-  /// What the nearest image alone does not show.
-  [[nodiscard]] std::optional<std::string> hidden_fault(const Segment& segment) const {
+  /// Zero if the image counts do not join the nearest images.
+  [[nodiscard]] double undisputed_length(const Segment& segment) const {
+    return in_reach(unwrapped(segment)) ? length_of(nearest(segment)) : 0;
+  }
+
+  /// What the nearest image alone does not show. `usual` is the longest undisputed length.
+  [[nodiscard]] std::optional<std::string> hidden_fault(const Segment& segment,
+                                                        double usual) const {
+    const std::optional<double> rest = segment.lengths->rest;
+    if (!rest) return std::nullopt;
     const Vec3d apart = nearest(segment);
-    const double length = length_of(apart), rest = segment.lengths->rest;
-    if (length > 0 && !in_reach(rest / length * apart)) {
-      return fmt::format("{} has a rest length of {:g}, {}", name(segment), rest, too_long(apart));
+    const double length = length_of(apart);
+    if (length > 0 && !in_reach(*rest / length * apart)) {
+      return fmt::format("{} has a rest length of {:g}, {}", name(segment), *rest, too_long(apart));
     }
     // Files often hold no image counts, or stale ones, and a ring may close across the boundary.
-    // So the counts are believed only where they give a length far nearer the rest length.
+    // So the counts are believed only where the nearest image makes no likely bond either.
     const Vec3d whole = unwrapped(segment);
-    if (in_reach(whole) || 2 * std::abs(length_of(whole) - rest) >= std::abs(length - rest)) {
+    if (in_reach(whole) || in_reach(2 * apart) || length <= 2 * std::max(*rest, usual)) {
       return std::nullopt;
     }
     return fmt::format("{} is {:.4g} long by its image counts, {}", name(segment), length_of(whole),
@@ -168,11 +176,17 @@ std::optional<std::string> explain_links(const State& state, const Structure& st
 
 void check_links(const State& state, const Structure& structure, const Interactions& interactions) {
   const LinkInspector inspector(state, margin_of(state));
-  const std::optional<std::string> fault =
-      first_fault(structure.topology, interactions, std::nullopt, [&](const Segment& segment) {
-        const std::optional<std::string> plain = inspector.fault(segment);
-        return plain ? plain : inspector.hidden_fault(segment);
-      });
+  const auto search = [&](auto inspect) {
+    return first_fault(structure.topology, interactions, std::nullopt, inspect);
+  };
+  double usual = 0;
+  std::optional<std::string> fault = search([&](const Segment& segment) {
+    usual = std::max(usual, inspector.undisputed_length(segment));
+    return inspector.fault(segment);
+  });
+  if (!fault) {
+    fault = search([&](const Segment& segment) { return inspector.hidden_fault(segment, usual); });
+  }
   if (!fault) return;
   throw InputError(fmt::format(
       "{} Check the box, the positions and the bond's parameters (ids count from 0).", *fault));

@@ -222,7 +222,8 @@ def test_a_dihedral_needs_three_dimensions_and_a_whole_multiplicity(work):
     [
         ([[-2, -2, 0], [2, 2, 0]], 1, "is 5.657 long, which reaches half the box (10 along x)"),
         ([[-3, 0, 0], [3, 0, 0]], 6, "has a rest length of 6"),
-        ([[-3, 0, 0], [3.5, 0, 0]], 4.9, None),
+        ([[-3, 0, 0], [3.5, 0, 0]], 1, "is 6.5 long by its image counts"),
+        ([[-3, 0, 0], [3.5, 0, 0]], 3, None),
         ([[-4.5, 0, 0], [24.5, 0, 0]], 1, None),
     ],
 )
