@@ -1,15 +1,12 @@
 #!/usr/bin/env python3
 """Time LAMMPS on the melt, on one core, at the best of a few skins.
 
-LAMMPS uses its `opt` styles and checks its lists every step, so that, like Warpstep, it misses no
-pair. The clock starts once the lattice has melted.
+The clock starts once the lattice has melted.
 """
 
 import argparse
-import re
-import shutil
-import subprocess
-import sys
+
+from lammps_runs import parse_arguments, positive, steps_per_second
 
 SCRIPT = """
 units lj
@@ -26,29 +23,7 @@ neigh_modify delay 0 every 1 check yes
 timestep 0.005
 fix 1 all nve
 run 200
-run {steps}
 """
-
-
-def steps_per_second(program: str, cells: int, skin: float, steps: int) -> float:
-    """LAMMPS's own timing of the script's last run."""
-    done = subprocess.run(
-        [program, "-suffix", "opt", "-log", "none", "-nocite"],
-        input=SCRIPT.format(cells=cells, skin=skin, steps=steps),
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    seconds = re.findall(r"^Loop time of (\S+)", done.stdout, flags=re.MULTILINE)
-    if done.returncode != 0 or not seconds:
-        sys.exit(f"{program} failed:\n{(done.stdout + done.stderr)[-600:]}")
-    return steps / float(seconds[-1])
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not a positive number")
-    return int(text)
 
 
 def main() -> None:
@@ -56,20 +31,15 @@ def main() -> None:
     parser.add_argument(
         "cells", type=positive, nargs="+", help="fcc cells along an edge: 10 is 4,000 particles"
     )
-    parser.add_argument("--skins", type=float, nargs="+", default=[0.3, 0.45, 0.6, 0.8])
-    parser.add_argument("--steps", type=positive, help="steps to time (default: a few seconds)")
-    parser.add_argument("--program", default="lmp", help="the LAMMPS executable (default: lmp)")
-    arguments = parser.parse_args()
-    if shutil.which(arguments.program) is None:
-        parser.error(f"{arguments.program} was not found; install LAMMPS or give --program")
+    arguments = parse_arguments(parser)
 
     for cells in arguments.cells:
         particles = 4 * cells**3
         steps = arguments.steps or max(200, 6_000_000 // particles)
-        rates = {
-            skin: round(steps_per_second(arguments.program, cells, skin, steps), 1)
-            for skin in arguments.skins
-        }
+        rates = {}
+        for skin in arguments.skins:
+            script = SCRIPT.format(cells=cells, skin=skin)
+            rates[skin] = round(steps_per_second(arguments.program, script, steps), 1)
         print(f"lammps N={particles} steps/s={max(rates.values())} by skin {rates}", flush=True)
 
 
