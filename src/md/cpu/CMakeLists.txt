@@ -2,14 +2,19 @@ target_sources(warpstep_md PRIVATE
   box_tree.cpp
   cpu_engine.cpp
   domain.cpp
+  force_kernels.cpp
   kernels.cpp
+  layer_kernels.cpp
+  looks.cpp
   particles.cpp
   proposal.cpp
+  ranges.cpp
   spatial_order.cpp
-  system.cpp)
+  system.cpp
+  update_kernels.cpp)
 
 # Without this, a prefetch for writing compiles to one for reading. Every x86-64 with SSSE3 runs it.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(kernels.cpp TARGET_DIRECTORY warpstep_md
+  set_source_files_properties(force_kernels.cpp TARGET_DIRECTORY warpstep_md
                               PROPERTIES COMPILE_OPTIONS -mprfchw)
 endif()

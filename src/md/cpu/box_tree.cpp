@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "core/exact_sum.hpp"
 #include "cpu/team.hpp"
@@ -36,7 +37,7 @@ Real padded(Real reach) {
 }
 
 template <class Real>
-Bounds<Real> enclose(const Columns<Fixed<Real>>& coordinates, Range cluster) {
+Bounds<Real> enclose(const Columns<Fixed<Real>>& coordinates, IndexRange cluster) {
   Bounds<Real> bounds{};
   for (int axis = 0; axis < 3; ++axis) {
     const Fixed<Real>* along = coordinates[axis].data();
@@ -87,12 +88,8 @@ Siblings<Real> Siblings<Real>::absent() {
 }
 
 template <class Real>
-BoxTree<Real>::BoxTree(const Box& frame, Range particles, std::size_t cluster_size)
+BoxTree<Real>::BoxTree(IndexRange particles, std::size_t cluster_size)
     : particles_(particles), cluster_size_(cluster_size) {
-  for (int axis = 0; axis < frame.dimensions; ++axis) {
-    gap_scale_[axis] = static_cast<Real>(tilt_allowance(frame) * frame.width(axis) *
-                                         power_of_two(-fixed_bits<Real>));
-  }
   for (std::size_t nodes = particles.end / cluster_size; nodes > 1 || levels_.size() < 2;) {
     nodes = round_up(nodes, fan_out) / fan_out;
     levels_.emplace_back(nodes, Siblings<Real>::absent());
@@ -100,19 +97,32 @@ BoxTree<Real>::BoxTree(const Box& frame, Range particles, std::size_t cluster_si
 }
 
 template <class Real>
-void BoxTree<Real>::fit(Team& team, const Columns<Fixed<Real>>& coordinates) {
+void BoxTree<Real>::fit(Team& team, const Box& frame, const Columns<Fixed<Real>>& coordinates,
+                        const Column<Real>& overhangs) {
+  Vec3<Real> gap_scale{}, per_length{};
+  const double allowance = tilt_allowance(frame) * power_of_two(-fixed_bits<Real>);
+  for (int axis = 0; axis < frame.dimensions; ++axis) {
+    gap_scale[axis] = static_cast<Real>(allowance * frame.width(axis));
+    per_length[axis] = 1 / gap_scale[axis];
+  }
   team.for_each(levels_[0].size(), [&](std::size_t group) {
     for (std::size_t child = 0; child < fan_out; ++child) {
       const std::size_t start = (group * fan_out + child) * cluster_size_;
-      const Range cluster{std::max(start, particles_.begin),
-                          std::min(start + cluster_size_, particles_.end)};
-      if (cluster.begin < cluster.end) {
-        levels_[0][group].set(child, enclose<Real>(coordinates, cluster));
+      const IndexRange cluster{std::max(start, particles_.begin),
+                               std::min(start + cluster_size_, particles_.end)};
+      if (cluster.begin >= cluster.end) continue;
+      Bounds<Real> bounds = enclose<Real>(coordinates, cluster);
+      if (!overhangs.empty()) {
+        const Real overhang =
+            std::ranges::max(std::span(overhangs).subspan(cluster.begin, cluster.size()));
+        for (int axis = 0; axis < 3; ++axis) bounds.reach[axis] += overhang * per_length[axis];
       }
+      levels_[0][group].set(child, bounds);
     }
     fit_parent(0, group);
   });
   team.once([&] {
+    gap_scale_ = gap_scale;
     for (std::size_t level = 1; level < top_level(); ++level) {
       for (std::size_t parent = 0; parent < levels_[level].size(); ++parent) {
         fit_parent(level, parent);

@@ -47,9 +47,11 @@ struct alignas(64) Siblings {
 template <class Real>
 class BoxTree {
  public:
-  BoxTree(const Box& frame, Range particles, std::size_t cluster_size);
+  BoxTree(IndexRange particles, std::size_t cluster_size);
 
-  void fit(Team& team, const Columns<Fixed<Real>>& coordinates);
+  /// A cluster's box grows on every side by the largest of its `overhangs`, if there are any.
+  void fit(Team& team, const Box& frame, const Columns<Fixed<Real>>& coordinates,
+           const Column<Real>& overhangs);
 
   [[nodiscard]] std::size_t top_level() const { return levels_.size() - 1; }
   /// The nodes of `level` under node `parent` of the level above.
@@ -66,7 +68,7 @@ class BoxTree {
  private:
   void fit_parent(std::size_t level, std::size_t parent);
 
-  Range particles_;
+  IndexRange particles_;
   std::size_t cluster_size_;
   Vec3<Real> gap_scale_{};
   std::vector<std::vector<Siblings<Real>>> levels_;

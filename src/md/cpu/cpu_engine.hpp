@@ -10,8 +10,6 @@ namespace warpstep::md::cpu {
 /// `target` is one of `vector_targets()`.
 tune::Proposal propose(const Workload& workload, const std::string& target, int threads);
 
-std::unique_ptr<Engine> make_engine(const State& state, const PairTable& pairs,
-                                    const Integrator& integrator, const std::string& target,
-                                    int threads);
+std::unique_ptr<Engine> make_engine(const Setting& setting, const std::string& target, int threads);
 
 }  // namespace warpstep::md::cpu

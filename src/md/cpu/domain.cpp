@@ -7,8 +7,11 @@
 
 namespace warpstep::md::cpu {
 
-void Moves::merge(const Moves& other) {
-  twice_kinetic.merge(other.twice_kinetic);
+void Moves::merge(const Moves& other, std::uint32_t wanted) {
+  for (; wanted != 0; wanted &= wanted - 1) {
+    sums[std::countr_zero(wanted)].merge(other.sums[std::countr_zero(wanted)]);
+  }
+  for (int axis = 0; axis < 3; ++axis) virial[axis].merge(other.virial[axis]);
   farthest2 = std::max(farthest2, other.farthest2);
   outgrown = outgrown || other.outgrown;
   blown_up = std::min(blown_up, other.blown_up);
@@ -24,7 +27,7 @@ void Domain<Real>::assign_sums(std::size_t row_size, std::size_t cluster_size) {
   std::uint32_t used = 0;
 
   halo.clear();
-  for (std::size_t first_row = 0; first_row + 1 < row_starts.size(); first_row += rows_in_cluster) {
+  for (std::size_t first_row = 0; first_row < rows(); first_row += rows_in_cluster) {
     const std::span own(tiles.data() + row_starts[first_row],
                         tiles.data() + row_starts[first_row + rows_in_cluster]);
     for (Tile& tile : own) {
@@ -60,9 +63,23 @@ void Domain<Real>::add_wide(std::size_t index, std::uint32_t id, const Vec3d& te
 }
 
 template <class Real>
+Vec3<Real> Domain<Real>::force(const Particles<Real>& all, std::size_t index) const {
+  const Vec3<Fixed<Real>> narrow = element(all.forces, index);
+  const auto wide = wide_taken.find(index);
+  if (wide == wide_taken.end()) return vec_cast<Real>(narrow);
+  Vec3<Real> total{};
+  for (int axis = 0; axis < 3; ++axis) {
+    ForceSum sum = wide->second[axis];
+    sum.add(std::int64_t{narrow[axis]});
+    total[axis] = static_cast<Real>(sum.value());
+  }
+  return total;
+}
+
+template <class Real>
 std::size_t Domain<Real>::memory() const {
-  return bytes_held(tiles, row_starts, halo, sums, sums_of_cluster_) +
-         3 * bytes_held(halo_forces.x);
+  return bytes_held(tiles, masks, row_starts, halo, sums, sums_of_cluster_, tile_of_cluster) +
+         3 * bytes_held(halo_forces.x) + near.memory();
 }
 
 template <class Real>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -7,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "md/cpu/near_pairs.hpp"
 #include "md/cpu/particles.hpp"
 #include "md/engine.hpp"
 #include "md/quanta.hpp"
@@ -21,12 +23,15 @@ struct Tile {
 
 /// What the update of some particles found.
 struct Moves {
-  Total twice_kinetic{};  ///< Under a thermostat, in its quantum.
-  double farthest2 = 0;   ///< The largest squared distance from an anchor.
+  double farthest2 = 0;  ///< The largest squared distance from an anchor, in the list's frame.
   bool outgrown = false;
   std::uint32_t blown_up = no_particle;
+  /// By `step_sum`. A plain integrator has the first alone, in `thermostat_quantum`.
+  std::array<Total, step_sum::count> sums{};
+  Vec3<Total> virial{};  ///< See `Domain::virial`.
 
-  void merge(const Moves& other);
+  /// Of the sums, only those whose bits are set in `wanted`.
+  void merge(const Moves& other, std::uint32_t wanted);
 };
 
 /// One thread's run of particles, and the pairs whose smaller index lies in it.
@@ -40,6 +45,7 @@ struct alignas(128) Domain {
   /// together, and the terms of doubles stay where adding a constant rounds them.
   static constexpr Fixed<Real> bias = Fixed<Real>{1} << (fixed_bits<Real> == 32 ? 28 : 50);
 
+  [[nodiscard]] std::size_t rows() const { return row_starts.size() - 1; }
   [[nodiscard]] std::span<const Tile> row(std::size_t number) const {
     return {tiles.data() + row_starts[number], tiles.data() + row_starts[number + 1]};
   }
@@ -49,12 +55,17 @@ struct alignas(128) Domain {
   void assign_sums(std::size_t row_size, std::size_t cluster_size);
   /// Adds a term, in quanta, that the narrow sums cannot take.
   void add_wide(std::size_t index, std::uint32_t id, const Vec3d& term);
+  /// The pair force on one of its particles, in quanta, once it has been collected.
+  [[nodiscard]] Vec3<Real> force(const Particles<Real>& all, std::size_t index) const;
   [[nodiscard]] std::size_t memory() const;
 
-  Range particles;
+  IndexRange particles;
   /// Each row opens with the tile of its own cluster, and goes on to later clusters only.
   /// A spare tile follows the last row, so that a loop may read one ahead.
   Column<Tile> tiles;
+  /// For each tile, a bit for each lane that counts. That leaves out padding, exclusions, and in a
+  /// row's own cluster a particle's pair with itself and the second copy of each other pair.
+  std::vector<std::uint16_t> masks;
   std::vector<std::size_t> row_starts;
   std::vector<Tile> halo;  ///< In rising order.
 
@@ -64,6 +75,11 @@ struct alignas(128) Domain {
   /// on its particles. Both are nearly always empty.
   std::map<std::size_t, Vec3<ForceSum>> wide_given, wide_taken;
   std::uint32_t unsummable = no_particle;  ///< The smallest id with a term past summing.
+  Vec3<Total> virial{};  ///< Under a barostat: r_a f_a over its pairs, in `force_quantum`.
+
+  NearPairs<Real> near;
+  /// While exclusions are masked: the last tile that each cluster was seen in, within its row.
+  std::vector<std::uint32_t> tile_of_cluster;
 
   /// The quickest pass over this list, which is the one least disturbed.
   double seconds = std::numeric_limits<double>::infinity();

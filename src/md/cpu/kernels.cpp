@@ -1,66 +1,41 @@
-// Highway compiles this file once for each target, and with it everything in kernels/.
+// The search, the measurements and the choice of loops. Highway compiles this file once for each
+// target.
 
-#include "md/cpu/kernels.hpp"
-
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <limits>
-#include <memory>
-#include <span>
-#include <string_view>
-#include <type_traits>
-#include <utility>
-
-#include "cpu/highway.hpp"
+#include "md/cpu/kernels/prelude.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "md/cpu/kernels.cpp"
 #include <hwy/foreach_target.h>
+// These must come after it.
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace warpstep::md::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 // Each file builds on those above it.
 // clang-format off
-#include "cpu/pack.inc"
-#include "md/cpu/kernels/pack.inc"
-#include "md/physics/formulas.inc"
-#include "md/cpu/kernels/tile.inc"
-#include "md/cpu/kernels/interaction.inc"
-#include "md/cpu/kernels/lane_total.inc"
+#include "md/cpu/kernels/common.inc"
 #include "md/cpu/kernels/search.inc"
-#include "md/cpu/kernels/forces.inc"
-#include "md/cpu/kernels/update.inc"
 #include "md/cpu/kernels/measure.inc"
 // clang-format on
 
-template <class Real, PairForm form>
-constexpr Kernels<Real> kernels_of_form = {
-    .row_size = row_size<Real>,
-    .cluster_size = cluster_size<Real>,
-    .list_pairs = list_pairs<Real, form>,
-    .sum_forces = sum_forces<Real, form>,
-    .collect_forces = collect_forces<Real>,
-    .update = update<Real>,
-    .kick_only = kick_only<Real>,
-    .measure_pairs = measure_pairs<Real, form>,
-    .measure_motion = measure_motion<Real>,
-};
-
 template <class Real>
-Kernels<Real> kernels(PairForm form) {
-  if (form == PairForm::single) return kernels_of_form<Real, PairForm::single>;
-  if (form == PairForm::mixture) return kernels_of_form<Real, PairForm::mixture>;
-  return kernels_of_form<Real, PairForm::general>;
+void choose_kernels(const PairTable& table, bool with_virial, Kernels<Real>& kernels) {
+  const bool upright = table.form == PairForm::single || table.form == PairForm::mixture;
+  kernels.row_size = row_size<Real>;
+  kernels.cluster_size = cluster_size<Real>;
+  kernels.list_pairs = upright ? list_pairs<Real, false> : list_pairs<Real, true>;
+  kernels.measure_pairs = measure_pairs<Real>;
+  kernels.measure_motion = measure_motion<Real>;
+  choose_force_kernels(table, with_virial, kernels);
+  choose_update_kernels(kernels);
 }
 
-void choose(PairForm form, Kernels<float>& mixed, Kernels<double>& full) {
-  mixed = kernels<float>(form);
-  full = kernels<double>(form);
+void choose(const PairTable& table, bool with_virial, Kernels<float>& mixed,
+            Kernels<double>& full) {
+  choose_kernels(table, with_virial, mixed);
+  choose_kernels(table, with_virial, full);
 }
 
 }  // namespace warpstep::md::cpu::HWY_NAMESPACE
@@ -72,14 +47,14 @@ namespace warpstep::md::cpu {
 HWY_EXPORT(choose);
 
 template <class Real>
-Kernels<Real> kernels_for(const std::string& target, PairForm form) {
+Kernels<Real> kernels_for(const std::string& target, const PairTable& table, bool with_virial) {
   std::pair<Kernels<float>, Kernels<double>> both{};
-  WARPSTEP_DISPATCH(choose, target)(form, both.first, both.second);
+  WARPSTEP_DISPATCH(choose, target)(table, with_virial, both.first, both.second);
   return std::get<Kernels<Real>>(both);
 }
 
-template Kernels<float> kernels_for(const std::string&, PairForm);
-template Kernels<double> kernels_for(const std::string&, PairForm);
+template Kernels<float> kernels_for(const std::string&, const PairTable&, bool);
+template Kernels<double> kernels_for(const std::string&, const PairTable&, bool);
 
 }  // namespace warpstep::md::cpu
 #endif

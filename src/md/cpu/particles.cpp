@@ -1,7 +1,8 @@
 #include "md/cpu/particles.hpp"
 
+#include <numeric>
+
 #include "cpu/team.hpp"
-#include "md/engine.hpp"
 
 namespace warpstep::md::cpu {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 template <class T, class Scratch>
 void permute(Team& team, Column<T>& column, const Column<std::uint32_t>& order,
              Column<Scratch>& scratch) {
+  if (column.empty()) return;
   team.for_each(order.size(), [&](std::size_t index) {
     scratch[index] = static_cast<Scratch>(column[order[index]]);
   });
@@ -19,32 +21,48 @@ void permute(Team& team, Column<T>& column, const Column<std::uint32_t>& order,
 }  // namespace
 
 template <class Real>
-Particles<Real>::Particles(const State& state)
+Particles<Real>::Particles(const State& state, const ExclusionList& exclusions, bool linked)
     : size(round_up(state.size(), max_lanes)),
       first(size - state.size()),
+      anchors(make_columns<Fixed<Real>>(size)),
       images(make_columns<std::int32_t>(size)),
       forces(make_columns<Fixed<Real>>(size)),
       masses(size, 1),
       types(size),
-      ids(size, no_particle) {
+      ids(size, -1),
+      diameters(state.diameters.empty() ? 0 : size, 1),
+      index_of_id(linked || exclusions.rows.any() ? state.size() : 0) {
   motions.fill({make_columns<Fixed<Real>>(size), make_columns<Real>(size)});
+  std::iota(ids.begin() + first, ids.end(), 0);
+  std::iota(index_of_id.begin(), index_of_id.end(), first);
+  std::ranges::copy(state.masses, masses.begin() + first);
+  std::ranges::copy(state.types, types.begin() + first);
+  const std::array given = {exclusions.bodies, exclusions.molecules};
+  for (std::size_t kind = 0; kind < labels.size(); ++kind) {
+    if (given[kind] == nullptr) continue;
+    labels[kind].resize(size);
+    std::copy_n(given[kind], state.size(), labels[kind].begin() + first);
+  }
+  set(state);
+}
+
+template <class Real>
+void Particles<Real>::set(const State& state) {
   Motion<Real>& now = motion(state.step);
-  for (std::uint32_t id = 0; id < state.size(); ++id) {
-    const std::size_t index = first + id;
+  for (std::size_t index = first; index < size; ++index) {
+    const std::uint32_t own = id(index);
     for (int axis = 0; axis < 3; ++axis) {
-      now.coordinates[axis][index] = narrow_coordinate<Real>(state.coordinates[id][axis]);
-      now.velocities[axis][index] = static_cast<Real>(state.velocities[id][axis]);
-      images[axis][index] = state.images[id][axis];
+      now.coordinates[axis][index] = narrow_coordinate<Real>(state.coordinates[own][axis]);
     }
-    masses[index] = static_cast<Real>(state.masses[id]);
-    types[index] = static_cast<Fixed<Real>>(state.types[id]);
-    ids[index] = id;
+    set_element(now.velocities, index, vec_cast<Real>(state.velocities[own]));
+    set_element(images, index, state.images[own]);
+    if (!diameters.empty()) diameters[index] = static_cast<Real>(state.diameters[own]);
   }
   anchors = now.coordinates;
 }
 
 template <class Real>
-void Particles<Real>::drop_anchors(std::int64_t step, Range range) {
+void Particles<Real>::drop_anchors(std::int64_t step, IndexRange range) {
   for (int axis = 0; axis < 3; ++axis) {
     const Fixed<Real>* now = motion(step).coordinates[axis].data();
     Fixed<Real>* anchor = anchors[axis].data();
@@ -66,23 +84,35 @@ void Particles<Real>::reorder(Team& team, std::int64_t step, const Column<std::u
     permute(team, images[axis], order, spare.coordinates.x);
     permute(team, now.velocities[axis], order, spare.velocities.x);
   }
-  permute(team, masses, order, spare.velocities.x);
-  permute(team, types, order, spare.coordinates.x);
-  permute(team, ids, order, spare.coordinates.x);
+  for (Column<Real>* column : {&masses, &diameters, &overhangs}) {
+    permute(team, *column, order, spare.velocities.x);
+  }
+  for (Column<Fixed<Real>>* column : {&types, &ids, &labels[0], &labels[1]}) {
+    permute(team, *column, order, spare.coordinates.x);
+  }
+  if (index_of_id.empty()) return;
+  team.for_each(size - first, [&](std::size_t number) {
+    index_of_id[id(first + number)] = static_cast<std::uint32_t>(first + number);
+  });
 }
 
 template <class Real>
-void Particles<Real>::read(std::int64_t step, State& state) const {
-  const Motion<Real>& now = motion(step);
+Vec3i Particles<Real>::image(std::int64_t step, std::size_t index) const {
+  Vec3i now = element(images, index);
+  for (int axis = 0; axis < 3; ++axis) {
+    now[axis] = wrapping_add(
+        now[axis], faces_crossed(anchors[axis][index], motion(step).coordinates[axis][index]));
+  }
+  return now;
+}
+
+template <class Real>
+void Particles<Real>::read(std::int64_t step, std::span<Vec3<std::int64_t>> coordinates_by_id,
+                           std::span<Vec3i> images_by_id) const {
   for (std::size_t index = first; index < size; ++index) {
-    const std::uint32_t id = ids[index];
-    for (int axis = 0; axis < 3; ++axis) {
-      const Fixed<Real> coordinate = now.coordinates[axis][index];
-      state.coordinates[id][axis] = widen_coordinate(coordinate);
-      state.images[id][axis] =
-          wrapping_add(images[axis][index], faces_crossed(anchors[axis][index], coordinate));
-      state.velocities[id][axis] = now.velocities[axis][index];
-    }
+    const auto [x, y, z] = element(motion(step).coordinates, index);
+    coordinates_by_id[id(index)] = {widen_coordinate(x), widen_coordinate(y), widen_coordinate(z)};
+    images_by_id[id(index)] = image(step, index);
   }
 }
 
@@ -90,7 +120,8 @@ template <class Real>
 std::size_t Particles<Real>::memory() const {
   const Motion<Real>& one = motions[0];
   return 6 * bytes_held(one.coordinates.x, one.velocities.x) +
-         3 * bytes_held(anchors.x, images.x, forces.x) + bytes_held(masses, types, ids);
+         3 * bytes_held(anchors.x, images.x, forces.x) +
+         bytes_held(masses, types, ids, diameters, overhangs, labels[0], labels[1], index_of_id);
 }
 
 template struct Particles<float>;

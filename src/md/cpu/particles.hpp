@@ -7,11 +7,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <span>
 #include <vector>
 
 #include "core/fixed_point.hpp"
 #include "core/vec3.hpp"
 #include "cpu/team.hpp"
+#include "md/exclusions.hpp"
 #include "md/state.hpp"
 
 namespace warpstep::md::cpu {
@@ -59,13 +61,18 @@ Vec3<T> element(const Columns<T>& columns, std::size_t index) {
   return {columns.x[index], columns.y[index], columns.z[index]};
 }
 
+template <class T>
+void set_element(Columns<T>& columns, std::size_t index, const Vec3<T>& value) {
+  for (int axis = 0; axis < 3; ++axis) columns[axis][index] = value[axis];
+}
+
 template <class... Vectors>
 std::size_t bytes_held(const Vectors&... vectors) {
   return (... + (vectors.capacity() * sizeof(typename Vectors::value_type)));
 }
 
 /// The indices from `begin` up to `end`.
-struct Range {
+struct IndexRange {
   std::size_t begin = 0, end = 0;
 
   [[nodiscard]] std::size_t size() const { return end - begin; }
@@ -84,17 +91,31 @@ struct Motion {
 /// pair is listed under its smaller index, so only the first few rows of the list have to mask it.
 template <class Real>
 struct Particles {
-  explicit Particles(const State& state);
+  /// `linked` particles can be found by id.
+  Particles(const State& state, const ExclusionList& exclusions, bool linked);
+
+  /// Takes the coordinates, images, velocities and diameters anew, and keeps its order.
+  void set(const State& state);
+  [[nodiscard]] std::uint32_t id(std::size_t index) const {
+    return static_cast<std::uint32_t>(ids[index]);
+  }
+  [[nodiscard]] Vec3i image(std::int64_t step, std::size_t index) const;
 
   /// Steps write to the two buffers in turn, so one that blows up leaves the last good state.
   Motion<Real>& motion(std::int64_t step) { return motions[step & 1]; }
   [[nodiscard]] const Motion<Real>& motion(std::int64_t step) const { return motions[step & 1]; }
 
   /// Moves the anchors to where the particles are, and counts the faces that they crossed.
-  void drop_anchors(std::int64_t step, Range range);
+  void drop_anchors(std::int64_t step, IndexRange range);
   /// Brings particle `order[index]` to `index`.
   void reorder(Team& team, std::int64_t step, const Column<std::uint32_t>& order);
-  void read(std::int64_t step, State& state) const;
+  void read(std::int64_t step, std::span<Vec3<std::int64_t>> coordinates_by_id,
+            std::span<Vec3i> images_by_id) const;
+  void read(const Columns<Real>& columns, std::span<Vec3d> by_id) const {
+    for (std::size_t index = first; index < size; ++index) {
+      by_id[id(index)] = vec_cast<double>(element(columns, index));
+    }
+  }
   [[nodiscard]] std::size_t memory() const;
 
   std::size_t size;  ///< Padding included.
@@ -104,8 +125,13 @@ struct Particles {
   Columns<std::int32_t> images;  ///< Of the anchors.
   Columns<Fixed<Real>> forces;   ///< The narrow part, in quanta.
   Column<Real> masses;
-  Column<Fixed<Real>> types;  ///< As wide as a lane.
-  Column<std::uint32_t> ids;
+  Column<Fixed<Real>> types, ids;  ///< As wide as a lane.
+
+  // Each of these is empty where a run has no use for it.
+  Column<Real> diameters;
+  Column<Real> overhangs;                     ///< See `Extents`.
+  std::array<Column<Fixed<Real>>, 2> labels;  ///< Of bodies and of molecules; see `ExclusionList`.
+  Column<std::uint32_t> index_of_id;
 };
 
 }  // namespace warpstep::md::cpu

@@ -15,26 +15,28 @@ constexpr std::size_t smallest_task = 256;
 }  // namespace
 
 template <class Real>
-SpatialOrder<Real>::SpatialOrder(const Box& frame, Range particles, std::size_t leaf)
+SpatialOrder<Real>::SpatialOrder(IndexRange particles, std::size_t leaf)
     : particles_(particles), leaf_(leaf), points_(particles.end), order_(particles.end) {
-  for (int axis = 0; axis < frame.dimensions; ++axis) widths_[axis] = frame.width(axis);
   std::iota(order_.begin(), order_.end(), 0);
 }
 
 template <class Real>
-const Column<std::uint32_t>& SpatialOrder<Real>::sort(Team& team,
+const Column<std::uint32_t>& SpatialOrder<Real>::sort(Team& team, const Box& frame,
                                                       const Columns<Fixed<Real>>& coordinates) {
   team.for_each(points_.size(), [&](std::size_t index) {
     points_[index] = {{coordinates.x[index], coordinates.y[index], coordinates.z[index]},
                       static_cast<std::uint32_t>(index)};
   });
 #pragma omp single
-  if (particles_.size() > 0) split(particles_);
+  {
+    for (int axis = 0; axis < frame.dimensions; ++axis) widths_[axis] = frame.width(axis);
+    if (particles_.size() > 0) split(particles_);
+  }
   return order_;
 }
 
 template <class Real>
-int SpatialOrder<Real>::longest_axis(Range range) const {
+int SpatialOrder<Real>::longest_axis(IndexRange range) const {
   auto low = points_[range.begin].coordinates;
   auto high = low;
   for (std::size_t index = range.begin + 1; index < range.end; ++index) {
@@ -52,7 +54,7 @@ int SpatialOrder<Real>::longest_axis(Range range) const {
 }
 
 template <class Real>
-void SpatialOrder<Real>::split(Range range) {
+void SpatialOrder<Real>::split(IndexRange range) {
   const std::size_t last = range.end - 1;
   const std::size_t alignment = std::bit_floor(range.begin ^ last);
   if (alignment < leaf_) {

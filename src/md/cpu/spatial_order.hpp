@@ -15,10 +15,11 @@ template <class Real>
 class SpatialOrder {
  public:
   /// Runs of `leaf` particles are left unsorted.
-  SpatialOrder(const Box& frame, Range particles, std::size_t leaf);
+  SpatialOrder(IndexRange particles, std::size_t leaf);
 
   /// For each index, the particle that belongs there.
-  const Column<std::uint32_t>& sort(Team& team, const Columns<Fixed<Real>>& coordinates);
+  const Column<std::uint32_t>& sort(Team& team, const Box& frame,
+                                    const Columns<Fixed<Real>>& coordinates);
   [[nodiscard]] std::size_t memory() const { return bytes_held(points_, order_); }
 
  private:
@@ -27,11 +28,11 @@ class SpatialOrder {
     std::uint32_t index;
   };
 
-  [[nodiscard]] int longest_axis(Range range) const;
-  void split(Range range);
+  [[nodiscard]] int longest_axis(IndexRange range) const;
+  void split(IndexRange range);
 
   Vec3d widths_{};
-  Range particles_;
+  IndexRange particles_;
   std::size_t leaf_;
   std::vector<Point> points_;
   Column<std::uint32_t> order_;

@@ -1,8 +1,9 @@
 #include "md/cpu/system.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <span>
+#include <cstddef>
 #include <utility>
 
 #include "md/physics.hpp"
@@ -11,11 +12,9 @@
 namespace warpstep::md::cpu {
 
 template <class Real>
-PairColumns<Real>::PairColumns(const PairTable& table, double quantum)
-    : types(table.types), layers(table.layers) {
+PairColumns<Real>::PairColumns(const PairTable& table, double quantum) {
   const std::vector<PairEntry<Real>> entries = table.entries<Real>();
-  for (Column<Real>* column :
-       {&coefficients[0], &coefficients[1], &cutoff2, &force_shift, &energy_shift}) {
+  for (Column<Real>* column : {&coefficients[0], &coefficients[1], &cutoff2, &force_shift}) {
     column->resize(entries.size() + max_lanes);
   }
   for (std::size_t entry = 0; entry < entries.size(); ++entry) {
@@ -23,84 +22,123 @@ PairColumns<Real>::PairColumns(const PairTable& table, double quantum)
     coefficients[1][entry] = static_cast<Real>(entries[entry].coefficients[1] / quantum);
     cutoff2[entry] = entries[entry].cutoff2;
     force_shift[entry] = static_cast<Real>(entries[entry].force_shift / quantum);
-    shifts_force = shifts_force || entries[entry].force_shift != 0;
-    energy_shift[entry] = static_cast<Real>(table.energy_shifts[entry] / quantum);
   }
 }
 
 template <class Real>
-ListRanges<Real>::ListRanges(const PairColumns<double>& pairs, double list_skin)
-    : skin(list_skin), types(pairs.types), squares(types * types + max_lanes) {
-  // Reaching a little further than needed covers the rounding of every distance.
-  constexpr double margin = 1 + 0x1p-14;
-  for (std::size_t entry = 0; entry < pairs.layers * types * types; ++entry) {
-    if (pairs.cutoff2[entry] == 0) continue;
-    const double range = (std::sqrt(pairs.cutoff2[entry]) + skin) * margin;
-    Real& square = squares[entry % (types * types)];
-    square = std::max(square, static_cast<Real>(range * range));
+Rules<Real>::Rules(const Setting& setting)
+    : table(setting.pairs), for_forces(setting, shelf), for_energies(setting, shelf) {
+  // A spline's origin is an integer's bits, so entries are compared as bytes.
+  const auto bytes = [](const LayerEntry<double>& entry) {
+    return std::bit_cast<std::array<std::byte, sizeof entry>>(entry);
+  };
+  const PairView<double>& pairs = for_energies.pairs;
+  const int layer_size = pairs.types * pairs.types;
+  for (int place = 0; place < pairs.layer_count * layer_size && !typed; ++place) {
+    const int first = place - place % layer_size;
+    typed = bytes(pairs.entries[place]) != bytes(pairs.entries[first]) ||
+            pairs.energy_shifts[place] != pairs.energy_shifts[first];
   }
-  const auto [smallest, largest] = std::ranges::minmax(std::span(squares).first(types * types));
-  largest2 = largest;
-  differ = smallest != largest;
 }
 
 template <class Real>
-System<Real>::System(const State& state, PairTable pair_table, double time_step)
-    : particles(state),
-      table(std::move(pair_table)),
-      frame(state.frame),
-      dt(time_step),
-      geometry(make_geometry<Real>(frame, dt, table.max_cutoff)),
-      double_metric(make_metric<double>(frame, fixed_bits<Real>)),
-      force_exponent(state.force_exponent),
-      force_pairs(table, force_quantum<Real>(force_exponent)),
-      energy_pairs(table, energy_quantum(force_exponent)) {}
+System<Real>::System(const Setting& setting, std::size_t lane_count)
+    : integrator(setting.integrator),
+      wiring(make_wiring<Real>(setting, shelf)),
+      rules(std::make_unique<Rules<Real>>(setting)),
+      particles(setting.state, wiring.exclusions, !integrator.plain),
+      force_exponent(setting.state.force_exponent),
+      lanes_(lane_count) {
+  fit_force_pairs();
+  fit_extents();
+}
+
+template <class Real>
+bool System<Real>::set_interactions(const Setting& setting) {
+  const bool reaches_differ = setting.pairs.reaches != rules->table.reaches ||
+                              setting.pairs.max_cutoff != rules->table.max_cutoff;
+  integrator = setting.integrator;
+  rules = std::make_unique<Rules<Real>>(setting);
+  fit_force_pairs();
+  if (reaches_differ) fit_extents();
+  return reaches_differ;
+}
+
+template <class Real>
+void System<Real>::set_state(const Setting& setting) {
+  integrator = setting.integrator;
+  particles.set(setting.state);
+  set_force_exponent(setting.state.force_exponent);
+  if (rules->table.sized) fit_extents();
+}
 
 template <class Real>
 void System<Real>::set_force_exponent(int exponent) {
-  if (exponent == std::exchange(force_exponent, exponent)) return;
-  force_pairs = {table, force_quantum<Real>(exponent)};
-  energy_pairs = {table, energy_quantum(exponent)};
+  if (exponent != std::exchange(force_exponent, exponent)) fit_force_pairs();
 }
 
 template <class Real>
-int System<Real>::gauge_reading(std::int64_t step, std::size_t index) const {
-  const Motion<Real>& now = particles.motion(step);
-  const Vec3d velocity = vec_cast<double>(element(now.velocities, index));
-  int reading =
-      gauge::motion_reading(particles.masses[index], physics::squared_length(velocity), dt);
+void System<Real>::set_list(const Edges& frame, double skin) {
+  list_metric = make_metric<Real>(frame, fixed_bits<Real>);
+  if (skin == std::exchange(list_skin_, skin)) return;
+  const std::vector<Reach>& reaches = rules->table.reaches;
+  list_ranges = {reaches, skin, reaches.size()};
+  const double range = usual_reach > 0 ? (usual_reach + skin) * (1 + range_margin) : 0.0;
+  search_range2 = static_cast<Real>(range * range);
+}
 
-  const Vec3<Fixed<Real>> here = element(now.coordinates, index);
-  const double reach = 1.001 * table.max_cutoff * power_of_two(fixed_bits<Real>);
-  const double reach_x = reach / frame.width(0), reach_y = reach / frame.width(1);
-  const std::size_t types = table.types;
+template <class Real>
+void System<Real>::fit_extents() {
+  Extents<Real> extents(rules->table, particles);
+  usual_reach = extents.usual;
+  particles.overhangs = std::move(extents.overhangs);
+  force_ranges = {rules->table.reaches, 0, lanes_};
+  list_skin_ = -1;
+}
+
+template <class Real>
+void System<Real>::fit_force_pairs() {
+  if (rules->table.form == PairForm::spline || rules->table.form == PairForm::general) return;
+  force_pairs = {rules->table, force_quantum<Real>(force_exponent)};
+}
+
+template <class Real>
+int System<Real>::gauge_reading(const Moment& now, std::size_t index) const {
+  const Motion<Real>& motion = particles.motion(now.step);
+  const Vec3d velocity = vec_cast<double>(element(motion.velocities, index));
+  int reading = gauge::motion_reading(particles.masses[index], physics::squared_length(velocity),
+                                      integrator.dt);
+
+  const Vec3<Fixed<Real>> here = element(motion.coordinates, index);
+  const Triangular<double> metric = make_metric<double>(now.frame, fixed_bits<Real>);
+  const double reach = 1.001 * rules->table.max_cutoff * power_of_two(fixed_bits<Real>);
+  const double reach_x = reach / widths(now.frame).x, reach_y = reach / widths(now.frame).y;
+  const auto diameter = [this](std::size_t of) -> double {
+    return particles.diameters.empty() ? 0 : particles.diameters[of];
+  };
   for (std::size_t other = particles.first; other < particles.size; ++other) {
     const auto difference = [&](int axis) {
-      return static_cast<double>(wrapping_subtract(here[axis], now.coordinates[axis][other]));
+      return static_cast<double>(wrapping_subtract(here[axis], motion.coordinates[axis][other]));
     };
-    if (std::abs(difference(0)) > reach_x || std::abs(difference(1)) > reach_y || other == index) {
+    if (std::abs(difference(0)) > reach_x || std::abs(difference(1)) > reach_y || other == index ||
+        wiring.exclusions.excludes(particles.id(index), particles.id(other))) {
       continue;
     }
-    const double r2 = physics::squared_length(physics::transform<true>(
-        double_metric, Vec3d{difference(0), difference(1), difference(2)}));
-    double force_over_r = 0;
-    for (std::size_t layer = 0; layer < static_cast<std::size_t>(table.layers); ++layer) {
-      const std::size_t at =
-          (layer * types + particles.types[index]) * types + particles.types[other];
-      const PairEntry<double> entry{
-          {energy_pairs.coefficients[0][at], energy_pairs.coefficients[1][at]},
-          energy_pairs.cutoff2[at],
-          energy_pairs.force_shift[at]};
-      force_over_r += physics::truncated_pair<true>(r2, entry).force_over_r;
-    }
-    reading =
-        std::max(reading, gauge::pair_reading(force_over_r * energy_quantum(force_exponent), r2));
+    const double r2 = physics::squared_length(
+        physics::transform<true>(metric, Vec3d{difference(0), difference(1), difference(2)}));
+    const PairTerm<double> term = physics::sum_of_layers(
+        rules->for_energies.pairs, r2, static_cast<int>(particles.types[index]),
+        static_cast<int>(particles.types[other]), diameter(index), diameter(other));
+    reading = std::max(reading, gauge::pair_reading(term.force_over_r, r2));
   }
   return reading;
 }
 
-template struct ListRanges<float>;
-template struct ListRanges<double>;
+template <class Real>
+std::size_t System<Real>::memory() const {
+  return particles.memory() + shelf.bytes();
+}
+
 template struct System<float>;
 template struct System<double>;
 

@@ -13,134 +13,105 @@ WARPSTEP_INLINE bool in_range(Integers<Real> bits) {
   return hn::AllTrue(fixed_tag<Real>, high == hn::Zero(fixed_tag<Real>));
 }
 
-template <class Real>
+template <class Real, bool with_virial>
 struct RowSums {
   WARPSTEP_INLINE RowSums()
-      : own{biases<Real>(), biases<Real>(), biases<Real>()}, bits(hn::Zero(fixed_tag<Real>)) {}
+      : own{biases<Real>(), biases<Real>(), biases<Real>()},
+        virial(own),
+        bits(hn::Zero(fixed_tag<Real>)) {}
 
-  /// Adds the terms to the row's sums and takes them from a cluster's.
-  WARPSTEP_INLINE void add(const Vec3<Pack<Real>>& terms, Fixed<Real>* place) {
+  /// Adds the forces to the row's sums and takes them from a cluster's.
+  WARPSTEP_INLINE void add(const TilePairs<Real>& pairs, Fixed<Real>* place) {
     Fixed<Real>* cluster_sums = std::assume_aligned<sizeof(Integers<Real>)>(place);
     for (int axis = 0; axis < 3; ++axis) {
-      const Integers<Real> quanta = to_quanta(terms[axis]);
+      const Integers<Real> quanta = to_quanta(pairs.force(axis));
       const Integers<Real> other = load(cluster_sums + axis * lanes<Real>) - quanta;
       hn::Store(other, fixed_tag<Real>, cluster_sums + axis * lanes<Real>);
       own[axis] = own[axis] + quanta;
       bits = hn::Or3(bits, own[axis], other);
+      if constexpr (with_virial) {
+        virial[axis] = virial[axis] + to_quanta(pairs.virial(axis));
+        bits = hn::Or(bits, virial[axis]);
+      }
     }
   }
 
   /// The sums wrap, so this restores the cluster's exactly, whatever the terms were.
-  WARPSTEP_INLINE void undo(const Vec3<Pack<Real>>& terms, Fixed<Real>* cluster_sums) {
+  WARPSTEP_INLINE void undo(const TilePairs<Real>& pairs, Fixed<Real>* cluster_sums) {
     for (int axis = 0; axis < 3; ++axis) {
-      const Integers<Real> quanta = to_quanta(terms[axis]);
+      const Integers<Real> quanta = to_quanta(pairs.force(axis));
       Fixed<Real>* other = cluster_sums + axis * lanes<Real>;
       hn::Store(load(other) + quanta, fixed_tag<Real>, other);
       own[axis] = own[axis] - quanta;
+      if constexpr (with_virial) virial[axis] = virial[axis] - to_quanta(pairs.virial(axis));
     }
     bits = hn::Zero(fixed_tag<Real>);
   }
 
-  Vec3<Integers<Real>> own;
-  Integers<Real> bits;  ///< The OR of every value that either side's sums have taken.
+  Vec3<Integers<Real>> own, virial;
+  Integers<Real> bits;  ///< The OR of every value that any of the sums has taken.
 };
 
-/// The forces on a row's particles from a cluster's, in quanta but not yet rounded.
-template <class Real, PairForm form>
-class RowForces {
- public:
-  WARPSTEP_INLINE RowForces(const Interaction<Real, form>& interaction, const Row<Real>& row,
-                            int types)
-      : interaction_(interaction),
-        row_(row),
-        table_rows_(interaction_.narrow_to(row.table_rows(types))) {}
-
-  /// A separation and a number: the squared distance at first, then the force over the distance.
-  struct Pairs {
-    Vec3<Pack<Real>> separation;
-    Pack<Real> value;
-
-    [[nodiscard]] WARPSTEP_INLINE Vec3<Pack<Real>> terms() const {
-      return {value * separation.x, value * separation.y, value * separation.z};
+/// Gives a tile that does not fit the narrow sums to the wide ones.
+template <class Real>
+HWY_NOINLINE void add_wide_tile(const TilePairs<Real>& pairs, const Particles<Real>& particles,
+                                std::size_t row, std::size_t cluster, bool with_virial,
+                                Domain<Real>& domain) {
+  const auto x = unpack(pairs.force(0)), y = unpack(pairs.force(1)), z = unpack(pairs.force(2));
+  const Vec3<std::array<Real, lanes<Real>>> virial{unpack(pairs.virial(0)), unpack(pairs.virial(1)),
+                                                   unpack(pairs.virial(2))};
+  for (std::size_t lane = 0; lane < lanes<Real>; ++lane) {
+    const Vec3d term{x[lane], y[lane], z[lane]};
+    if (term == Vec3d{}) continue;
+    const std::size_t own = row + lane / cluster_size<Real>;
+    const std::size_t other = cluster + lane % cluster_size<Real>;
+    domain.add_wide(own, particles.id(own), term);
+    domain.add_wide(other, particles.id(other), -1.0 * term);
+    for (int axis = 0; axis < 3 && with_virial; ++axis) {
+      if (Total::holds(virial[axis][lane])) {
+        domain.virial[axis].add(double{virial[axis][lane]});
+      } else {
+        domain.unsummable = std::min({domain.unsummable, particles.id(own), particles.id(other)});
+      }
     }
-  };
-
-  [[nodiscard]] WARPSTEP_INLINE Pairs distances(const Tile& tile) const {
-    Vec3<Pack<Real>> separation =
-        interaction_.separation(to_real<Real>(row_.difference(tile.cluster)));
-    return {separation, squared_length(separation)};
   }
-
-  [[nodiscard]] WARPSTEP_INLINE Pairs forces(const Pairs& distances, const Tile& tile) const {
-    const Integers<Real> places = table_rows_ + row_.table_columns(tile.cluster);
-    return {distances.separation, interaction_.evaluate(distances.value, places).force_over_r};
-  }
-
-  [[nodiscard]] WARPSTEP_INLINE Pairs masked_forces(const Tile& tile) const {
-    Pairs all = forces(distances(tile), tile);
-    return {all.separation, masked(row_.counted(tile.cluster), all.value)};
-  }
-
- private:
-  Interaction<Real, form> interaction_;
-  const Row<Real>& row_;
-  Integers<Real> table_rows_;
-};
+}
 
 /// Takes back a row that overflowed, and adds it again tile by tile: those that do not fit go to
 /// the wide sums. Returns the row's own narrow sums.
-template <class Real, PairForm form>
-HWY_NOINLINE RowSums<Real> sum_row_again(const System<Real>& system, std::int64_t step,
-                                         std::size_t first, std::span<const Tile> tiles,
-                                         Domain<Real>& domain) {
-  const Interaction<Real, form> interaction(system.force_pairs, system.geometry.metric);
-  const Row<Real> row(system.particles, step, first);
-  RowForces<Real, form> forces(interaction, row, system.force_pairs.types);
-  RowSums<Real> sums;
-  for (const Tile& tile : tiles) {
-    sums.undo(forces.masked_forces(tile).terms(), &domain.sums[tile.sums]);
+template <class Forces, bool with_virial, class Real>
+HWY_NOINLINE RowSums<Real, with_virial> sum_row_again(const System<Real>& system,
+                                                      const Instant<Real>& now, std::size_t number,
+                                                      Domain<Real>& domain) {
+  Forces forces(system, now, number, domain);
+  const std::span<const Tile> tiles = domain.row(number);
+  RowSums<Real, with_virial> sums;
+  for (std::size_t tile = 0; tile < tiles.size(); ++tile) {
+    sums.undo(forces.of_tile(tile), &domain.sums[tiles[tile].sums]);
   }
   sums = {};
-  for (const Tile& tile : tiles) {
-    const Vec3<Pack<Real>> terms = forces.masked_forces(tile).terms();
-    sums.add(terms, &domain.sums[tile.sums]);
+  for (std::size_t tile = 0; tile < tiles.size(); ++tile) {
+    TilePairs<Real> pairs = forces.of_tile(tile);
+    sums.add(pairs, &domain.sums[tiles[tile].sums]);
     if (in_range<Real>(sums.bits)) continue;
-    sums.undo(terms, &domain.sums[tile.sums]);
-    const auto x = unpack(terms.x), y = unpack(terms.y), z = unpack(terms.z);
-    for (std::size_t lane = 0; lane < lanes<Real>; ++lane) {
-      const Vec3d term{x[lane], y[lane], z[lane]};
-      if (term == Vec3d{}) continue;
-      const auto [own, other] = row.pair_in(lane, tile.cluster);
-      domain.add_wide(own, system.particles.ids[own], term);
-      domain.add_wide(other, system.particles.ids[other], -1.0 * term);
-    }
+    sums.undo(pairs, &domain.sums[tiles[tile].sums]);
+    add_wide_tile(pairs, system.particles, domain.particles.begin + number * row_size<Real>,
+                  tiles[tile].cluster, with_virial, domain);
   }
   return sums;
 }
 
-template <class Real, PairForm form>
-WARPSTEP_INLINE RowSums<Real> sum_row(const RowForces<Real, form>& row, bool has_padding,
-                                      std::span<const Tile> tiles, Fixed<Real>* cluster_sums) {
-  RowSums<Real> sums;
-  const Tile* tile = tiles.data();
-  const Tile* const end = tile + tiles.size();
-  if (has_padding) [[unlikely]] {
-    for (; tile != end; ++tile) {
-      sums.add(row.masked_forces(*tile).terms(), cluster_sums + tile->sums);
+template <class Real>
+WARPSTEP_INLINE void add_row_virial(const Vec3<Integers<Real>>& biased, Vec3<Total>& virial) {
+  for (int axis = 0; axis < 3; ++axis) {
+    Integers<double> terms = hn::Zero(fixed_tag<double>);
+    for (std::size_t part = 0; part < double_parts<Real>; ++part) {
+      terms = terms + widen<std::int64_t>(biased[axis] - biases<Real>(), part);
     }
-    return sums;
+    const std::int64_t sum = sum_of_lanes(terms);
+    virial[axis].digits[0] += sum & 0xFFFFFFFF;
+    virial[axis].digits[1] += sum >> 32;
   }
-  // A tile is one chain of dependent instructions, too long for the processor to overlap many. With
-  // three tiles in flight, each at its own stage, a step is about 15% faster.
-  auto ready = row.masked_forces(tile[0]);
-  auto coming = row.distances(tile[1]);
-  for (; tile + 1 != end; ++tile) {
-    sums.add(ready.terms(), cluster_sums + tile->sums);
-    ready = row.forces(coming, tile[1]);
-    coming = row.distances(tile[2]);
-  }
-  sums.add(ready.terms(), cluster_sums + tile->sums);
-  return sums;
 }
 
 /// Writes a cluster's forces, the sum of `extra` and of its sums in memory, and resets those.
@@ -163,13 +134,17 @@ WARPSTEP_INLINE void claim_for_writing(const Columns<T>& columns, std::size_t in
   for (int axis = 0; axis < 3; ++axis) __builtin_prefetch(&columns[axis][index], 1);
 }
 
-template <class Real, PairForm form>
-void sum_forces(System<Real>& system, std::int64_t step, Domain<Real>& domain) {
-  const Interaction<Real, form> interaction(system.force_pairs, system.geometry.metric);
+template <class Real, PairForm form, bool with_virial>
+void sum_forces(System<Real>& system, const Instant<Real>& now, Domain<Real>& domain) {
+  using Forces =
+      std::conditional_t<form == PairForm::general, NearForces<Real>, DirectForces<Real, form>>;
+  const std::int64_t step = now.step;
   const Integers<Real> zero = hn::Zero(fixed_tag<Real>);
   Fixed<Real>* const cluster_sums = domain.sums.data();
   domain.wide_given.clear();
   domain.unsummable = no_particle;
+  domain.virial = {};
+  domain.near.rows = {};
 
   std::size_t row_number = 0;
   for (std::size_t cluster = domain.particles.begin; cluster < domain.particles.end;
@@ -183,13 +158,14 @@ void sum_forces(System<Real>& system, std::int64_t step, Domain<Real>& domain) {
     const Tile own_tile = domain.row(row_number).front();
     Vec3<Integers<Real>> from_rows{zero, zero, zero};
     for (std::size_t within = 0; within < cluster_size<Real>; within += row_size<Real>) {
-      const std::span<const Tile> tiles = domain.row(row_number++);
-      const Row<Real> row(system.particles, step, cluster + within);
-      RowForces<Real, form> forces(interaction, row, system.force_pairs.types);
-      RowSums<Real> sums = sum_row(forces, row.has_padding(), tiles, cluster_sums);
+      const std::size_t number = row_number++;
+      Forces forces(system, now, number, domain);
+      RowSums<Real, with_virial> sums;
+      forces.add_to(sums, cluster_sums);
       if (!in_range<Real>(sums.bits)) [[unlikely]] {
-        sums = sum_row_again<Real, form>(system, step, cluster + within, tiles, domain);
+        sums = sum_row_again<Forces, with_virial>(system, now, number, domain);
       }
+      if constexpr (with_virial) add_row_virial<Real>(sums.virial, domain.virial);
       // A particle's total goes to the lane where it meets itself, which is one of its cluster's.
       const auto itself = row_indices<Real>(within) == cluster_indices<Real>(0);
       for (int axis = 0; axis < 3; ++axis) {
@@ -224,7 +200,7 @@ void collect_forces(System<Real>& system, std::span<const Domain<Real>> earlier,
     const auto place = [&giver](std::size_t index) -> std::size_t {
       return std::ranges::lower_bound(giver.halo, index, {}, &Tile::cluster) - giver.halo.begin();
     };
-    const Range shared{place(domain.particles.begin), place(domain.particles.end)};
+    const IndexRange shared{place(domain.particles.begin), place(domain.particles.end)};
     // A vector store may alias anything, so what the loop needs is read before it.
     const Tile* const halo = giver.halo.data();
     for (int axis = 0; axis < 3; ++axis) {

@@ -36,7 +36,9 @@ class LaneTotal {
 };
 
 /// The smallest of `smallest` and the ids in the lanes whose bits are set.
-inline std::uint32_t smallest_id(std::uint32_t smallest, const std::uint32_t* ids, unsigned bits) {
-  for (; bits != 0; bits &= bits - 1) smallest = std::min(smallest, ids[std::countr_zero(bits)]);
+template <class Id>
+std::uint32_t smallest_id(std::uint32_t smallest, const Id* ids, unsigned bits) {
+  for (; bits != 0; bits &= bits - 1)
+    smallest = std::min(smallest, static_cast<std::uint32_t>(ids[std::countr_zero(bits)]));
   return smallest;
 }

@@ -54,31 +54,73 @@ HWY_NOINLINE unsigned add_large_pairs(Pack<double> energy, Pack<double> force_ov
   return lost;
 }
 
-template <class Real, PairForm form>
-void measure_pairs(const System<Real>& system, std::int64_t step, const Domain<Real>& domain,
-                   Measurement& measurement) {
-  const Interaction<double, form> interaction(system.energy_pairs, system.double_metric);
-  PairSums sums;
-  for (std::size_t number = 0; number + 1 < domain.row_starts.size(); ++number) {
-    const Row<Real> row(system.particles, step, domain.particles.begin + number * row_size<Real>);
-    const Integers<Real> table_rows = row.table_rows(system.energy_pairs.types);
-    for (const Tile& tile : domain.row(number)) {
-      Vec3<Integers<Real>> difference = row.difference(tile.cluster);
-      const Integers<Real> places = table_rows + row.table_columns(tile.cluster);
-      const Integers<Real> counted = row.counted(tile.cluster);
-#pragma GCC unroll 2
-      for (std::size_t part = 0; part < double_parts<Real>; ++part) {
-        Vec3<Pack<double>> separation =
-            interaction.separation({Pack<double>(widen<double>(difference.x, part)),
-                                    Pack<double>(widen<double>(difference.y, part)),
-                                    Pack<double>(widen<double>(difference.z, part))});
-        const Pack<double> r2 = squared_length(separation);
-        auto term = interaction.evaluate(r2, widen<std::int64_t>(places, part));
-        const Integers<double> counts = widen<std::int64_t>(counted, part);
-        const Pack<double> energy = masked(counts, term.energy);
-        const Pack<double> force_over_r = masked(counts, term.force_over_r);
+/// Some of a domain's near pairs, in double.
+struct WidePairs {
+  static constexpr std::size_t most = 256;
 
-        const Pack<double> bound = fma(abs(force_over_r), r2, abs(energy));
+  template <class Real>
+  WARPSTEP_INLINE void take(const NearPairs<Real>& near, IndexRange range,
+                            const Triangular<Pack<double>>& metric) {
+    for (std::size_t first = range.begin; first < range.end; first += lanes<Real>) {
+      Vec3<Integers<Real>> difference = load(near.differences, first);
+      for (std::size_t part = 0; part < double_parts<Real>; ++part) {
+        const std::size_t place = first - range.begin + part * lanes<double>;
+        Vec3<Pack<double>> separation = transform<true>(
+            metric, Vec3<Pack<double>>{Pack<double>(widen<double>(difference.x, part)),
+                                       Pack<double>(widen<double>(difference.y, part)),
+                                       Pack<double>(widen<double>(difference.z, part))});
+        for (int axis = 0; axis < 3; ++axis) store(separation[axis], &separations[axis][place]);
+        store(squared_length(separation), &r2[place]);
+        hn::Store(widen<std::int64_t>(load(&near.places[first]), part), fixed_tag<double>,
+                  &places[place]);
+        for (std::size_t end = 0; end < 2; ++end) {
+          store(Pack<double>(widen<double>(load(&near.diameters[end][first]).vector, part)),
+                &diameters[end][place]);
+        }
+      }
+    }
+  }
+
+  template <class T>
+  using Array = std::array<T, most>;
+  alignas(64) Vec3<Array<double>> separations;
+  alignas(64) Array<double> r2, force_over_r, energy;
+  alignas(64) Array<std::int64_t> places;
+  alignas(64) std::array<Array<double>, 2> diameters;
+};
+
+template <class Real>
+void measure_pairs(const System<Real>& system, const Instant<Real>& now,
+                   const Triangular<double>& metric, Domain<Real>& domain,
+                   Measurement& measurement) {
+  const NearPairs<Real>& near = domain.near;
+  const Pack<double> per_quantum(1 / energy_quantum(system.force_exponent));
+  PairSums sums;
+  WidePairs wide;
+  for (std::size_t row = 0; row < domain.rows(); row = near.rows.end) {
+    find_near_pairs<Real, true>(system, now, row, domain);
+    for (std::size_t start = 0; start < near.size; start += WidePairs::most) {
+      const std::size_t size = std::min(near.size - start, WidePairs::most);
+      wide.take(near, {start, start + size}, broadcast(metric));
+      sum_layers<double, true>(system.rules->for_energies.pairs, system.rules->typed,
+                               {size,
+                                wide.r2.data(),
+                                wide.places.data(),
+                                {wide.diameters[0].data(), wide.diameters[1].data()},
+                                wide.force_over_r.data(),
+                                wide.energy.data()});
+
+      for (std::size_t first = 0; first < size; first += lanes<double>) {
+        const Mask<double> real =
+            hn::FirstN(real_tag<double>, std::min(size - first, lanes<double>));
+        const Pack<double> energy =
+            select(real, load(&wide.energy[first]) * per_quantum, Pack<double>(0));
+        const Pack<double> force_over_r =
+            select(real, load(&wide.force_over_r[first]) * per_quantum, Pack<double>(0));
+        Vec3<Pack<double>> separation{load(&wide.separations.x[first]),
+                                      load(&wide.separations.y[first]),
+                                      load(&wide.separations.z[first])};
+        const Pack<double> bound = fma(abs(force_over_r), load(&wide.r2[first]), abs(energy));
         if (hn::AllTrue(real_tag<double>, bound < Pack<double>(PairSums::largest_term)))
             [[likely]] {
           sums.add(energy, dyad(force_over_r, separation), measurement.totals);
@@ -86,10 +128,10 @@ void measure_pairs(const System<Real>& system, std::int64_t step, const Domain<R
         }
         unsigned lost = add_large_pairs(energy, force_over_r, separation, measurement.totals);
         for (; lost != 0; lost &= lost - 1) {
-          const std::size_t lane = part * lanes<double> + std::countr_zero(lost);
-          for (const std::size_t index : row.pair_in(lane, tile.cluster)) {
-            measurement.overlapping =
-                std::min(measurement.overlapping, system.particles.ids[index]);
+          for (const Column<Fixed<Real>>& indices : near.indices) {
+            const std::uint32_t id =
+                system.particles.id(indices[start + first + std::countr_zero(lost)]);
+            measurement.overlapping = std::min(measurement.overlapping, id);
           }
         }
       }
@@ -99,8 +141,8 @@ void measure_pairs(const System<Real>& system, std::int64_t step, const Domain<R
 }
 
 template <class Real>
-void measure_motion(const Particles<Real>& particles, const Columns<Real>& velocities, Range range,
-                    Measurement& measurement) {
+void measure_motion(const Particles<Real>& particles, const Columns<Real>& velocities,
+                    IndexRange range, Measurement& measurement) {
   std::array<LaneTotal, 6> sums;
   for (std::size_t first = range.begin; first < range.end; first += lanes<Real>) {
     const Vec3<Pack<Real>> velocity = load(velocities, first);

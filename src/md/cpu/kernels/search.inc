@@ -123,21 +123,74 @@ class ClusterSearch {
   std::vector<std::uint32_t> hits_, clusters_;
 };
 
-/// The squared range of the list, for the types in each lane.
-template <class Real, PairForm form>
-WARPSTEP_INLINE Pack<Real> list_range2(const ListRanges<Real>& ranges, Integers<Real> places) {
-  if (form == PairForm::single || !ranges.differ) return Pack<Real>(ranges.largest2);
-  return ranges.types * ranges.types <= lanes<Real> ? pick(load(ranges.squares.data()), places)
-                                                    : gather(ranges.squares.data(), places);
+/// Clears the lanes of a row's tiles whose particles have the same label.
+template <class Real>
+void mask_equal_labels(const Column<Fixed<Real>>& labels, std::size_t number,
+                       Domain<Real>& domain) {
+  const Integers<Real> own =
+      load_row<Real>(labels.data(), domain.particles.begin + number * row_size<Real>);
+  const auto unlabelled = own < hn::Zero(fixed_tag<Real>);
+  for (std::size_t tile = domain.row_starts[number]; tile < domain.row_starts[number + 1]; ++tile) {
+    const auto equal =
+        hn::AndNot(unlabelled, own == load_cluster(&labels[domain.tiles[tile].cluster]));
+    domain.masks[tile] &= ~to_bits<Real>(hn::RebindMask(real_tag<Real>, equal));
+  }
 }
 
-template <class Real, PairForm form>
+/// Clears the lanes of a row's tiles that hold a particle and one of its partners.
+template <class Real>
+void mask_partners(const Particles<Real>& particles, const Rows<std::uint32_t>& partners,
+                   std::size_t number, Domain<Real>& domain) {
+  const std::span<const Tile> tiles = domain.row(number);
+  std::uint16_t* const masks = &domain.masks[domain.row_starts[number]];
+  for (std::uint32_t tile = 0; tile < tiles.size(); ++tile) {
+    domain.tile_of_cluster[tiles[tile].cluster / cluster_size<Real>] = tile;
+  }
+  for (std::size_t within = 0; within < row_size<Real>; ++within) {
+    const std::size_t index = domain.particles.begin + number * row_size<Real> + within;
+    if (index < particles.first) continue;
+    for (const std::uint32_t partner : partners[particles.id(index)]) {
+      // Half of them are listed in another row, so a branch here would be mispredicted.
+      const std::uint32_t other = particles.index_of_id[partner];
+      const std::size_t tile = std::min<std::size_t>(
+          domain.tile_of_cluster[other / cluster_size<Real>], tiles.size() - 1);
+      const unsigned listed = (tiles[tile].cluster ^ other) < cluster_size<Real> ? 1 : 0;
+      masks[tile] &= ~(listed << (within * cluster_size<Real> + other % cluster_size<Real>));
+    }
+  }
+}
+
+template <class Real>
+void mask_tiles(const System<Real>& system, Domain<Real>& domain) {
+  const Particles<Real>& particles = system.particles;
+  const ExclusionList& exclusions = system.wiring.exclusions;
+  domain.masks.assign(domain.row_starts.back(), (1U << lanes<Real>)-1);
+  if (exclusions.rows.any()) domain.tile_of_cluster.resize(particles.size / cluster_size<Real>);
+  for (std::size_t number = 0; number < domain.rows(); ++number) {
+    const std::size_t first = domain.particles.begin + number * row_size<Real>;
+    const std::span masks(domain.masks.data() + domain.row_starts[number],
+                          domain.row(number).size());
+    const auto later = row_indices<Real>(first % cluster_size<Real>) < cluster_indices<Real>(0);
+    masks[0] = to_bits<Real>(hn::RebindMask(real_tag<Real>, later));
+    if (first < particles.first) {
+      const unsigned real_lanes =
+          ~0U << std::min(particles.first - first, row_size<Real>) * cluster_size<Real>;
+      for (std::uint16_t& mask : masks) mask &= real_lanes;
+    }
+    if (!exclusions.any()) continue;
+    if (exclusions.rows.any()) mask_partners(particles, exclusions.rows, number, domain);
+    for (const Column<Fixed<Real>>& labels : particles.labels) {
+      if (!labels.empty()) mask_equal_labels<Real>(labels, number, domain);
+    }
+  }
+}
+
+template <class Real, bool tilted>
 void list_pairs(const System<Real>& system, std::int64_t step, const BoxTree<Real>& tree,
                 Domain<Real>& domain) {
-  const Interaction<Real, form> interaction(system.force_pairs, system.geometry.metric);
-  const ListRanges<Real>& ranges = system.list_ranges;
-  ClusterSearch<Real> search(tree, ranges.largest2);
-  std::size_t listed = 0;
+  const Triangular<Pack<Real>> metric = broadcast(system.list_metric);
+  ClusterSearch<Real> search(tree, system.search_range2);
+  std::size_t listed = 0, longest_row = 0;
   domain.row_starts.assign(1, 0);
 
   for (std::size_t cluster = domain.particles.begin; cluster < domain.particles.end;
@@ -151,19 +204,20 @@ void list_pairs(const System<Real>& system, std::int64_t step, const BoxTree<Rea
       }
       Tile* tiles = domain.tiles.data();
       const Row<Real> row(system.particles, step, first);
-      const Integers<Real> table_rows = row.table_rows(system.force_pairs.types);
+      RowRanges<Real> ranges(system.list_ranges, system.particles, row, system.rules->table.types);
       tiles[listed++].cluster = static_cast<std::uint32_t>(cluster);
       for (const std::uint32_t candidate : candidates) {
         const std::uint32_t other = candidate * cluster_size<Real>;
         const Pack<Real> r2 =
-            squared_length(interaction.separation(to_real<Real>(row.difference(other))));
-        const Pack<Real> range2 =
-            list_range2<Real, form>(ranges, table_rows + row.table_columns(other));
+            squared_length(transform<tilted>(metric, to_real<Real>(row.difference(other))));
         tiles[listed].cluster = other;
-        listed += hn::AllFalse(real_tag<Real>, r2 < range2) ? 0 : 1;
+        listed += hn::AllFalse(real_tag<Real>, r2 < ranges.squares(other)) ? 0 : 1;
       }
+      longest_row = std::max(longest_row, listed - domain.row_starts.back());
       domain.row_starts.push_back(listed);
     }
   }
+  mask_tiles(system, domain);
   domain.assign_sums(row_size<Real>, cluster_size<Real>);
+  domain.near.make_room(longest_row, lanes<Real>);
 }

@@ -11,15 +11,16 @@ template <class Real>
 constexpr hn::CappedTag<Fixed<Real>, cluster_size<Real>> cluster_tag;
 
 /// A cluster's values, once for each particle of a row.
-template <class Real>
-WARPSTEP_INLINE Integers<Real> load_cluster(const Fixed<Real>* values) {
-  if constexpr (row_size<Real> == 1) {
-    return hn::Load(fixed_tag<Real>, values);
-  } else if constexpr (std::is_same_v<Real, float>) {
-    return hn::LoadDup128(fixed_tag<Real>, values);
+template <class T>
+WARPSTEP_INLINE auto load_cluster(const T* values) {
+  constexpr hn::ScalableTag<T> tag;
+  if constexpr (row_size<T> == 1) {
+    return hn::Load(tag, values);
+  } else if constexpr (sizeof(T) == 4) {
+    return hn::LoadDup128(tag, values);
   } else {
-    const auto half = hn::Load(cluster_tag<Real>, values);
-    return hn::Combine(fixed_tag<Real>, half, half);
+    const auto half = hn::Load(hn::Half<hn::ScalableTag<T>>(), values);
+    return hn::Combine(tag, half, half);
   }
 }
 
@@ -40,14 +41,15 @@ WARPSTEP_INLINE Integers<Real> row_indices(std::size_t first) {
 }
 
 /// A row's values, each across its own lanes.
-template <class Real>
-WARPSTEP_INLINE Integers<Real> load_row(const Fixed<Real>* column, std::size_t first) {
+template <class Real, class T>
+WARPSTEP_INLINE auto load_row(const T* column, std::size_t first) {
+  constexpr hn::ScalableTag<T> tag;
   if constexpr (row_size<Real> == 1) {
-    return hn::Set(fixed_tag<Real>, column[first]);
+    return hn::Set(tag, column[first]);
   } else {
     const std::size_t within = first % cluster_size<Real>;
-    return hn::TableLookupLanes(load_cluster<Real>(column + (first - within)),
-                                hn::IndicesFromVec(fixed_tag<Real>, row_indices<Real>(within)));
+    return hn::TableLookupLanes(load_cluster(column + (first - within)),
+                                hn::IndicesFromVec(tag, row_indices<Real>(within)));
   }
 }
 
@@ -76,17 +78,18 @@ class Row {
  public:
   WARPSTEP_INLINE Row(const Particles<Real>& particles, std::int64_t step, std::size_t first)
       : first_(first),
-        first_real_(particles.first),
         x_(particles.motion(step).coordinates.x.data()),
         y_(particles.motion(step).coordinates.y.data()),
         z_(particles.motion(step).coordinates.z.data()),
         types_(particles.types.data()),
         here_{load_row<Real>(x_, first), load_row<Real>(y_, first), load_row<Real>(z_, first)} {}
 
+  [[nodiscard]] std::size_t first() const { return first_; }
+
   /// The minimum image, in coordinates, from the cluster's particles to the row's.
   [[nodiscard]] WARPSTEP_INLINE Vec3<Integers<Real>> difference(std::size_t cluster) const {
-    return {here_.x - load_cluster<Real>(x_ + cluster), here_.y - load_cluster<Real>(y_ + cluster),
-            here_.z - load_cluster<Real>(z_ + cluster)};
+    return {here_.x - load_cluster(x_ + cluster), here_.y - load_cluster(y_ + cluster),
+            here_.z - load_cluster(z_ + cluster)};
   }
 
   /// Each lane's place in a layer of the pair table is the sum of these two.
@@ -97,33 +100,52 @@ class Row {
                                             hn::Set(narrow, type_count));
   }
   [[nodiscard]] WARPSTEP_INLINE Integers<Real> table_columns(std::size_t cluster) const {
-    return load_cluster<Real>(types_ + cluster);
-  }
-
-  /// All bits set in the lanes that count. It leaves out padding, and in the row's own cluster a
-  /// particle's pair with itself and the second copy of each other pair.
-  [[nodiscard]] WARPSTEP_INLINE Integers<Real> counted(std::size_t cluster) const {
-    const Integers<Real> own = row_indices<Real>(first_);
-    const auto padding = own < hn::Set(fixed_tag<Real>, static_cast<Fixed<Real>>(first_real_));
-    return hn::VecFromMask(fixed_tag<Real>,
-                           hn::AndNot(padding, own < cluster_indices<Real>(cluster)));
-  }
-  /// Otherwise every lane counts in all tiles but the first.
-  [[nodiscard]] bool has_padding() const { return first_ < first_real_; }
-
-  /// The indices of the two particles in a lane.
-  [[nodiscard]] std::array<std::size_t, 2> pair_in(std::size_t lane, std::size_t cluster) const {
-    return {first_ + lane / cluster_size<Real>, cluster + lane % cluster_size<Real>};
+    return load_cluster(types_ + cluster);
   }
 
  private:
-  std::size_t first_, first_real_;
+  std::size_t first_;
   const Fixed<Real>*x_, *y_, *z_, *types_;
   Vec3<Integers<Real>> here_;
 };
 
-/// Zero in the lanes that do not count.
+/// The squared ranges of a row's pairs.
 template <class Real>
-WARPSTEP_INLINE Pack<Real> masked(Integers<Real> counted, Pack<Real> value) {
-  return Pack<Real>(hn::And(hn::BitCast(real_tag<Real>, counted), value.vector));
-}
+class RowRanges {
+ public:
+  WARPSTEP_INLINE RowRanges(const PairRanges<Real>& ranges, const Particles<Real>& particles,
+                            const Row<Real>& row, int types)
+      : row_(row),
+        base_(ranges.base.data()),
+        slope_(ranges.slope.data()),
+        entries_(ranges.entries),
+        diameters_(ranges.sized ? particles.diameters.data() : nullptr),
+        first_base_(load(base_)),
+        first_slope_(load(slope_)),
+        own_diameters_(ranges.sized ? Pack<Real>(load_row<Real>(diameters_, row.first()))
+                                    : Pack<Real>(0)),
+        table_rows_(row.table_rows(types)) {}
+
+  [[nodiscard]] WARPSTEP_INLINE Pack<Real> squares(std::size_t cluster) const {
+    const Pack<Real> base = look_up(base_, first_base_, cluster);
+    if (diameters_ == nullptr) return base;
+    const Pack<Real> diameters = own_diameters_ + Pack<Real>(load_cluster(diameters_ + cluster));
+    const Pack<Real> range = fma(look_up(slope_, first_slope_, cluster), diameters, base);
+    return range * abs(range);
+  }
+
+ private:
+  [[nodiscard]] WARPSTEP_INLINE Pack<Real> look_up(const Real* column, Pack<Real> first,
+                                                   std::size_t cluster) const {
+    if (entries_ == 1) return first;
+    const Integers<Real> places = table_rows_ + row_.table_columns(cluster);
+    return entries_ <= lanes<Real> ? pick(first, places) : gather(column, places);
+  }
+
+  const Row<Real>& row_;
+  const Real *base_, *slope_;
+  std::size_t entries_;
+  const Real* diameters_;
+  Pack<Real> first_base_, first_slope_, own_diameters_;
+  Integers<Real> table_rows_;
+};

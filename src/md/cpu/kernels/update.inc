@@ -1,92 +1,180 @@
 // The kick and the drift.
 
-/// Joins the wide part of some forces to their narrow part.
+/// A Vec3 for each lane, on its way between vector and scalar code.
+template <class Real>
+class LaneVectors {
+ public:
+  [[nodiscard]] WARPSTEP_INLINE Vec3<Real> get(std::size_t lane) const {
+    return {values_.x[lane], values_.y[lane], values_.z[lane]};
+  }
+  WARPSTEP_INLINE void set(std::size_t lane, const Vec3<Real>& value) {
+    for (int axis = 0; axis < 3; ++axis) values_[axis][lane] = value[axis];
+  }
+
+  [[nodiscard]] WARPSTEP_INLINE Vec3<Pack<Real>> packs() const {
+    return {load(values_.x.data()), load(values_.y.data()), load(values_.z.data())};
+  }
+  WARPSTEP_INLINE void set(const Vec3<Pack<Real>>& packs) {
+    for (int axis = 0; axis < 3; ++axis) store(packs[axis], values_[axis].data());
+  }
+
+ private:
+  alignas(Pack<Real>) Vec3<std::array<Real, lanes<Real>>> values_{};
+};
+
 template <class Real>
 HWY_NOINLINE Vec3<Pack<Real>> widened_forces(const Particles<Real>& particles, std::size_t first,
                                              const Domain<Real>& domain) {
-  Vec3<Pack<Real>> forces = to_real<Real>(load(particles.forces, first));
-  const auto end = domain.wide_taken.lower_bound(first + lanes<Real>);
-  for (auto wide = domain.wide_taken.lower_bound(first); wide != end; ++wide) {
-    for (int axis = 0; axis < 3; ++axis) {
-      ForceSum sum = wide->second[axis];
-      sum.add(std::int64_t{particles.forces[axis][wide->first]});
-      auto values = unpack(forces[axis]);
-      values[wide->first - first] = static_cast<Real>(sum.value());
-      forces[axis].vector = hn::LoadU(real_tag<Real>, values.data());
-    }
+  LaneVectors<Real> forces;
+  for (std::size_t lane = 0; lane < lanes<Real>; ++lane) {
+    forces.set(lane, domain.force(particles, first + lane));
   }
-  return forces;
+  return forces.packs();
 }
 
+/// The pair forces on a vector of particles, in quanta.
 template <class Real>
-WARPSTEP_INLINE Vec3<Pack<Real>> kicked_velocities(const Particles<Real>& particles,
-                                                   std::int64_t step, std::size_t first,
-                                                   const Kick<Real>& kick,
-                                                   const Domain<Real>& domain) {
-  Vec3<Pack<Real>> forces = domain.wide_taken.empty() ? to_real<Real>(load(particles.forces, first))
-                                                      : widened_forces(particles, first, domain);
-  return kicked(load(particles.motion(step).velocities, first), forces,
-                load(&particles.masses[first]),
-                {Pack<Real>(kick.damping), Pack<Real>(kick.impulse)});
+WARPSTEP_INLINE Vec3<Pack<Real>> pair_forces(const Particles<Real>& particles, std::size_t first,
+                                             const Domain<Real>& domain) {
+  const auto& wide = domain.wide_taken;
+  return wide.empty() || wide.lower_bound(first) == wide.lower_bound(first + lanes<Real>)
+             ? to_real<Real>(load(particles.forces, first))
+             : widened_forces(particles, first, domain);
 }
 
+/// Writes the next state of a domain's particles, a vector at a time, and keeps its `Moves`.
 template <class Real>
-void kick_only(System<Real>& system, std::int64_t step, const Kick<Real>& kick,
-               const Domain<Real>& domain) {
-  for (std::size_t first = domain.particles.begin; first < domain.particles.end;
-       first += lanes<Real>) {
-    store(kicked_velocities(system.particles, step, first, kick, domain),
-          system.particles.motion(step + 1).velocities, first);
-  }
-}
+class Mover {
+ public:
+  WARPSTEP_INLINE Mover(System<Real>& system, const Instant<Real>& now, Domain<Real>& domain)
+      : particles_(system.particles),
+        now_(particles_.motion(now.step)),
+        next_(particles_.motion(now.step + 1)),
+        geometry_(now.geometry),
+        list_metric_(system.list_metric),
+        domain_(domain),
+        farthest2_(0),
+        outgrown_(hn::FirstN(fixed_tag<Real>, 0)),
+        blown_up_(domain.unsummable) {}
 
-template <class Real>
-Moves update(System<Real>& system, std::int64_t step, const Kick<Real>& kick,
-             double thermostat_quantum, const Domain<Real>& domain) {
-  Particles<Real>& particles = system.particles;
-  const Geometry<Real> geometry = system.geometry;
-  const Triangular<Pack<Real>> drift = broadcast(geometry.drift);
-  const Triangular<Pack<Real>> metric = broadcast(geometry.metric);
-  const Motion<Real>& now = particles.motion(step);
-  Motion<Real>& next = particles.motion(step + 1);
-
-  Moves moves{.blown_up = domain.unsummable};
-  LaneTotal twice_kinetic;
-  Pack<Real> farthest2(0);
-  auto outgrown = hn::FirstN(fixed_tag<Real>, 0);
-  for (std::size_t first = domain.particles.begin; first < domain.particles.end;
-       first += lanes<Real>) {
-    Vec3<Pack<Real>> velocity = kicked_velocities(particles, step, first, kick, domain);
-    store(velocity, next.velocities, first);
-
-    Vec3<Pack<Real>> move = transform<true>(drift, velocity);
-    Vec3<Integers<Real>> from_anchor = load(particles.anchors, first);
+  /// `stride` is what `Geometry::drift` takes.
+  WARPSTEP_INLINE void move(std::size_t first, const Vec3<Pack<Real>>& velocity,
+                            const Vec3<Pack<Real>>& stride) {
+    store(velocity, next_.velocities, first);
+    Vec3<Pack<Real>> change = transform<true>(broadcast(geometry_.drift), stride);
+    Vec3<Integers<Real>> from_anchor = load(particles_.anchors, first);
     Mask<Real> sound = hn::FirstN(real_tag<Real>, lanes<Real>);
     for (int axis = 0; axis < 3; ++axis) {
-      sound = hn::And(sound, abs(move[axis]) < Pack<Real>(geometry.max_move[axis]));
+      sound = hn::And(sound, abs(change[axis]) < Pack<Real>(geometry_.max_move[axis]));
       const Integers<Real> coordinate =
-          load(&now.coordinates[axis][first]) +
-          hn::ConvertTo(fixed_tag<Real>, hn::Round(move[axis].vector));
-      hn::Store(coordinate, fixed_tag<Real>, &next.coordinates[axis][first]);
+          load(&now_.coordinates[axis][first]) +
+          hn::ConvertTo(fixed_tag<Real>, hn::Round(change[axis].vector));
+      hn::Store(coordinate, fixed_tag<Real>, &next_.coordinates[axis][first]);
       from_anchor[axis] = coordinate - from_anchor[axis];
-      const Integers<Real> limit = hn::Set(fixed_tag<Real>, geometry.max_coordinate[axis]);
-      outgrown = hn::Or(outgrown, hn::Or(limit < coordinate, coordinate < hn::Not(limit)));
+      const Integers<Real> limit = hn::Set(fixed_tag<Real>, geometry_.max_coordinate[axis]);
+      outgrown_ = hn::Or(outgrown_, hn::Or(limit < coordinate, coordinate < hn::Not(limit)));
     }
-    farthest2 = max(farthest2, squared_length(transform<true>(metric, to_real<Real>(from_anchor))));
-    moves.blown_up =
-        smallest_id(moves.blown_up, &particles.ids[first], to_bits<Real>(hn::Not(sound)));
+    farthest2_ =
+        max(farthest2_,
+            squared_length(transform<true>(broadcast(list_metric_), to_real<Real>(from_anchor))));
+    blown_up_ = smallest_id(blown_up_, &particles_.ids[first], to_bits<Real>(hn::Not(sound)));
+  }
 
-    if (thermostat_quantum == 0) continue;
-    const Pack<Real> terms = load(&particles.masses[first]) * squared_length(velocity);
+  WARPSTEP_INLINE void add(std::size_t first, Pack<Real> terms, double quantum, LaneTotal& sum) {
     for (std::size_t part = 0; part < double_parts<Real>; ++part) {
-      const unsigned lost = twice_kinetic.add(Pack<double>(widen<double>(terms.vector, part)) *
-                                              Pack<double>(1 / thermostat_quantum));
-      moves.blown_up =
-          smallest_id(moves.blown_up, &particles.ids[first + part * lanes<double>], lost);
+      const unsigned lost =
+          sum.add(Pack<double>(widen<double>(terms.vector, part)) * Pack<double>(1 / quantum));
+      blown_up_ = smallest_id(blown_up_, &particles_.ids[first + part * lanes<double>], lost);
     }
   }
-  twice_kinetic.add_to(moves.twice_kinetic);
-  moves.farthest2 = hn::GetLane(hn::MaxOfLanes(real_tag<Real>, farthest2.vector));
-  moves.outgrown = !hn::AllFalse(fixed_tag<Real>, outgrown);
-  return moves;
+
+  /// `sums` are by `step_sum`, and only those whose bits are set in `wanted` are read.
+  WARPSTEP_INLINE void finish(const LaneTotal* sums, std::uint32_t wanted) {
+    Moves& moves = domain_.moves;
+    moves.farthest2 = hn::GetLane(hn::MaxOfLanes(real_tag<Real>, farthest2_.vector));
+    moves.outgrown = !hn::AllFalse(fixed_tag<Real>, outgrown_);
+    moves.blown_up = blown_up_;
+    moves.virial = domain_.virial;
+    for (; wanted != 0; wanted &= wanted - 1) {
+      const int sum = std::countr_zero(wanted);
+      sums[sum].add_to(moves.sums[sum] = {});
+    }
+  }
+
+ private:
+  Particles<Real>& particles_;
+  const Motion<Real>& now_;
+  Motion<Real>& next_;
+  Geometry<Real> geometry_;
+  Triangular<Real> list_metric_;
+  Domain<Real>& domain_;
+  Pack<Real> farthest2_;
+  hn::Mask<hn::ScalableTag<Fixed<Real>>> outgrown_;
+  std::uint32_t blown_up_;
+};
+
+template <class Real>
+void kick_and_drift(System<Real>& system, const Instant<Real>& now, Domain<Real>& domain) {
+  const Particles<Real>& particles = system.particles;
+  const Kick<Real> kick = now.rule.kicks[0];
+  const double quantum = system.integrator.thermostat_quantum();
+  Mover<Real> mover(system, now, domain);
+  LaneTotal twice_kinetic;
+  for (std::size_t first = domain.particles.begin; first < domain.particles.end;
+       first += lanes<Real>) {
+    const Pack<Real> mass = load(&particles.masses[first]);
+    Vec3<Pack<Real>> velocity = kicked(load(particles.motion(now.step).velocities, first),
+                                       pair_forces(particles, first, domain), mass,
+                                       {Pack<Real>(kick.damping), Pack<Real>(kick.impulse)});
+    mover.move(first, velocity, velocity);
+    if (now.rule.sums != 0)
+      mover.add(first, mass * squared_length(velocity), quantum, twice_kinetic);
+  }
+  mover.finish(&twice_kinetic, now.rule.sums);
+}
+
+/// The shared update takes the particles one at a time, and vectors do what comes before and after.
+template <class Real>
+HWY_FLATTEN void move_particles(System<Real>& system, const Instant<Real>& now,
+                                Domain<Real>& domain) {
+  const Particles<Real>& particles = system.particles;
+  const Integrator& integrator = system.integrator;
+  const Scene<Real> scene = scene_of(system, now);
+  const Subjects<Real> subjects(particles, now.step, now.step);
+  const bool noisy = std::ranges::any_of(integrator.baths, [](const BathRule& bath) {
+    return bath.thermostat == Thermostat::langevin || bath.thermostat == Thermostat::brownian;
+  });
+
+  Mover<Real> mover(system, now, domain);
+  std::array<LaneTotal, step_sum::count> sums;
+  LaneVectors<Real> forces, noise, turns, velocities, displacements;
+  alignas(Pack<Real>) std::array<std::array<Real, lanes<Real>>, step_sum::count> terms{};
+  for (std::size_t first = domain.particles.begin; first < domain.particles.end;
+       first += lanes<Real>) {
+    const Integers<Real> ids = load(&particles.ids[first]);
+    forces.set(pair_forces(particles, first, domain));
+    if (noisy) noise.set(normal_vectors<Real>(integrator.particle_noise, now.step, ids));
+    if (system.wiring.drives != nullptr) {
+      turns.set(normal_vectors<Real>(integrator.propulsion_noise, now.step, ids));
+    }
+    // Padding comes before all particles, so its lanes are still zero.
+    for (std::size_t index = std::max(first, particles.first); index < first + lanes<Real>;
+         ++index) {
+      const std::size_t lane = index - first;
+      const Move<Real> move = move_particle(
+          scene, subjects.at(index, forces.get(lane)), subjects,
+          [&](const RandomStream& stream) {
+            return (&stream == &integrator.particle_noise ? noise : turns).get(lane);
+          },
+          [&](int sum, Real term) { terms[sum][lane] = term; });
+      velocities.set(lane, move.velocity);
+      displacements.set(lane, move.displacement);
+    }
+    mover.move(first, velocities.packs(), displacements.packs());
+    for (std::uint32_t wanted = now.rule.sums; wanted != 0; wanted &= wanted - 1) {
+      const int sum = std::countr_zero(wanted);
+      mover.add(first, load(terms[sum].data()), kinetic_quantum, sums[sum]);
+    }
+  }
+  mover.finish(sums.data(), now.rule.sums);
 }
