@@ -10,6 +10,13 @@
 /// phases.
 namespace warpstep::md::cuda {
 
+/// Spares each access the test of which memory a pointer that was itself in memory points to.
+template <class T>
+__device__ T* in_global(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
 /// The first 32 bits of a coordinate in a frame that is wrapped `folds` times.
 template <class Integer>
 __device__ std::uint32_t folded(Integer coordinate, std::uint64_t folds) {

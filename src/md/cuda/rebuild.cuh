@@ -61,6 +61,7 @@ __device__ __noinline__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
   // Out of line, the kernel's arguments would be read through a cache that each barrier empties.
   __shared__ NeighborList list;
   __shared__ Particles<Real> particles;
+  __shared__ Candidates<Real> candidates;
   if (leads_block()) clock.ledger.rebuild_nanoseconds -= nanoseconds();
   copy_by_block(list, job.list);
   copy_by_block(particles, job.particles);
@@ -77,17 +78,21 @@ __device__ __noinline__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
       list.method == ListMethod::binned ||
       (list.method == ListMethod::all_pairs &&
        (clock.list.key != list.key || clock.ledger.rebuilds % rebuilds_between_sorts == 0));
-  const int side = clock.side ^ sorts, identity_side = clock.identity_side ^ sorts;
+  if (leads_block()) {
+    const int identity_side = clock.identity_side ^ sorts;
+    candidates = {particles.points[clock.side ^ sorts], particles.identities[identity_side],
+                  list.sized ? particles.diameters[identity_side] : nullptr};
+  }
   drop_anchors(list, particles, clock, sorts);
   grid_barrier();
   if (sorts) {
     scan_cells(list.table);
     grid_barrier();
-    move_into_cells(list, particles, 1 - side, 1 - identity_side);
+    move_into_cells(list, particles, clock.side, clock.identity_side);
     grid_barrier();
   }
   if (list.method != ListMethod::none) {
-    build_list(list, particles, side, identity_side);
+    build_list(list, candidates);
     grid_barrier();
   }
 
@@ -101,8 +106,8 @@ __device__ __noinline__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
     }
     clock.ledger.rebuilds += 1;
     clock.ledger.rebuild_nanoseconds += nanoseconds();
-    clock.side = side;
-    clock.identity_side = identity_side;
+    clock.side ^= sorts;
+    clock.identity_side ^= sorts;
     clock.stale = false;
     clock.list = {list.key,  clock.now.step,  list.wanted_skin,
                   list.skin, clock.now.frame, list.metric};
