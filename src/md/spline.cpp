@@ -179,6 +179,7 @@ int SplineFit::knot_bits(Precision precision) const {
       if ((finer && bits >= 8) || bits == 12) return bits;
     } else if (bits == most_bits || (bits >= bits_for_kinks && run <= 2)) {
       std::vector<Fit> fits;
+      fits.reserve(suspects.size());
       for (const std::size_t index : suspects) fits.push_back(fit(piece(index, bits)));
       if (run > 64) {
         std::ignore = has_step(std::ranges::max(fits, {}, &Fit::peak));  // A pole is named as one.

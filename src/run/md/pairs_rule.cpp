@@ -193,7 +193,11 @@ class RuleReader {
           "finds no diameters. Start from a file that has them, or set system.diameters.");
     }
     nonadditivity_ = read_ramp(table_.get("nonadditivity", 0.0));
-    std::ignore = table_.get("sigma", system_.mean_diameter());
+    const Field sigma = table_.get("sigma", system_.mean_diameter());
+    if (common_.sizing == md::Sizing::scale && (sigma.is_list() || sigma.is_table())) {
+      observer_.warn(sigma.message(
+          R"(sets no particle's size: with diameters = "scale", each pair's own takes its place.)"));
+    }
   }
 
   void read_tail() {
