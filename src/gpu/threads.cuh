@@ -15,6 +15,14 @@ __device__ inline std::uint32_t warps_in_block() { return blockDim.x / 32; }
 __device__ inline bool leads_block() { return threadIdx.x == 0; }
 __device__ inline bool leads_grid() { return threadIdx.x == 0 && blockIdx.x == 0; }
 
+/// `threadIdx.x`, read anew. In a kernel that runs many steps, what follows from it is otherwise
+/// worked out once and spilled, and after a barrier every spill is a trip to the L2 cache.
+__device__ inline std::uint32_t fresh_thread_index() {
+  std::uint32_t index = 0;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  return index;
+}
+
 __device__ inline void grid_barrier() { cooperative_groups::this_grid().sync(); }
 
 template <class Visit>
@@ -61,24 +69,11 @@ __device__ Number lane_sum(Number value, std::uint32_t lane_bits = 5) {
   return value;
 }
 
-// Each of these is one instruction from compute capability 8.0 on.
-__device__ inline int warp_sum(int value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_add_sync(whole_warp, value);
-#else
-  return lane_sum(value);
-#endif
-}
-
 __device__ inline std::uint32_t warp_max(std::uint32_t value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync(whole_warp, value);
-#else
   for (std::uint32_t distance = 16; distance > 0; distance >>= 1) {
     value = max(value, __shfl_xor_sync(whole_warp, value, distance));
   }
   return value;
-#endif
 }
 
 }  // namespace warpstep::gpu::threads

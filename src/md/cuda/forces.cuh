@@ -36,11 +36,11 @@ __device__ Vec3<Real> value_of(const ForceInbox& inbox) {
 }
 
 /// The rare path, kept out of line so that it costs the common one no registers.
-template <class Real>
+template <Loop loop, class Real>
 __device__ __noinline__ Vec3<Real> gather_wide(const Job<Real>& job, const Context<Real>& context,
                                                Seat seat, bool virial) {
   ForceInbox inbox{};
-  for_each_term<Loop::rare>(job, context, seat, [&](std::uint32_t, const Term<Real>& term) {
+  for_each_term<loop, false>(job, context, seat, [&](std::uint32_t, const Term<Real>& term) {
     const Vec3<Real> part = virial ? term.virial(job.pairs) : term.force();
     if (!summable(part)) {
       inbox.past_summing = 1;
@@ -80,10 +80,11 @@ class NarrowSum {
   Vec3<std::make_unsigned_t<Fixed<Real>>> sum_{};  // Unsigned, since partial sums may wrap.
 };
 
-/// The load on a seat's particle from its full list. The whole warp calls this.
+/// The load on a seat's particle from its full list. It returns false, in every lane, if a sum may
+/// have overflowed. The whole warp calls this.
 template <Loop loop, class Real>
-__device__ PairLoad<Real> gather_load(const Job<Real>& job, const Context<Real>& context,
-                                      const Seat& seat) {
+__device__ bool gather_narrow(const Job<Real>& job, const Context<Real>& context, const Seat& seat,
+                              PairLoad<Real>& load) {
   const bool with_virial = sums_virial<loop>(job.pairs);
   NarrowSum<Real> force, virial;
   Real bound = 0;
@@ -97,11 +98,17 @@ __device__ PairLoad<Real> gather_load(const Job<Real>& job, const Context<Real>&
     if (with_virial) virial.exchange(distance);
     bound += __shfl_xor_sync(whole_warp, bound, distance);
   }
-  if (__all_sync(whole_warp, bound < job.pairs.narrow_limit)) {
-    return {force.value(), virial.value()};
-  }
-  return {gather_wide(job, context, seat, false),
-          with_virial ? gather_wide(job, context, seat, true) : Vec3<Real>{}};
+  load = {force.value(), virial.value()};
+  return __all_sync(whole_warp, bound < job.pairs.narrow_limit);
+}
+
+/// The whole warp calls this.
+template <Loop loop, class Real>
+__device__ Vec3<Real> gather_force(const Job<Real>& job, const Context<Real>& context,
+                                   const Seat& seat) {
+  PairLoad<Real> load;
+  if (gather_narrow<loop>(job, context, seat, load)) return load.force;
+  return gather_wide<loop>(job, context, seat, false);
 }
 
 template <class Real>
@@ -118,7 +125,7 @@ __device__ __noinline__ void deliver(Vec3<Real> term, ForceInbox& inbox) {
 /// Newton's third law: each pair is computed once, and its terms are delivered to both inboxes.
 /// Atomic additions bound its speed, so one loop serves every form.
 template <class Real>
-__device__ void scatter_loads(const Job<Real>& job, const Context<Real>& context) {
+__device__ __noinline__ void scatter_loads(const Job<Real>& job, const Context<Real>& context) {
   ForceInbox* forces = job.particles.inboxes;
   ForceInbox* virials = forces + job.particles.owned;
   for_each_seat<Seating::forces>(job.list, [&](const Seat& seat) {
@@ -154,6 +161,27 @@ __device__ __noinline__ Vec3<Real> empty_inbox(ForceInbox& inbox) {
   return value;
 }
 
+template <class Real>
+__device__ void store_load(const Job<Real>& job, const Seat& seat, const PairLoad<Real>& load) {
+  if (!seat.leads()) return;
+  job.particles.loads[seat.particle] = load.force;
+  if (job.pairs.virial_scale == 0) return;
+  job.particles.loads[job.particles.owned + seat.particle] = load.virial;
+}
+
+/// Sums again where a load was left as not a number. The whole block calls this.
+template <class Real>
+__device__ __noinline__ void mend_loads(const Job<Real>& job, const Context<Real>& context) {
+  for_each_seat<Seating::forces>(job.list, [&](const Seat& seat) {
+    if (!__any_sync(whole_warp, isnan(job.particles.loads[seat.particle].x))) return;
+    PairLoad<Real> load{gather_wide<Loop::rare>(job, context, seat, false), {}};
+    if (job.pairs.virial_scale != 0)
+      load.virial = gather_wide<Loop::rare>(job, context, seat, true);
+    store_load(job, seat, load);
+  });
+  __syncthreads();
+}
+
 /// Leaves the loads on a block's own particles in memory, for `take_load`. The whole grid calls
 /// this.
 template <class Real>
@@ -164,6 +192,7 @@ __device__ void leave_loads(const Job<Real>& job, const Context<Real>& context) 
     grid_barrier();
     return;
   }
+  bool overflowed = false;
   with_loop<Loop::single, Loop::mixture, Loop::lennard_jones, Loop::lennard_jones_virial,
             Loop::single_spline, Loop::spline, Loop::general>(job.pairs.loop, [&](auto known) {
     constexpr Loop loop = decltype(known)::value;
@@ -171,14 +200,15 @@ __device__ void leave_loads(const Job<Real>& job, const Context<Real>& context) 
       prefetch(particles.identities[context.clock.identity_side] + seat.particle);
       prefetch(particles.motions[context.clock.side] + seat.particle);
       prefetch(particles.anchors + seat.particle);
-      const PairLoad<Real> load = gather_load<loop>(job, context, seat);
-      if (!seat.leads()) return;
-      particles.loads[seat.particle] = load.force;
-      if (sums_virial<loop>(job.pairs))
-        particles.loads[particles.owned + seat.particle] = load.virial;
+      PairLoad<Real> load;
+      if (!gather_narrow<loop>(job, context, seat, load)) {
+        load.force.x = ::cuda::std::numeric_limits<Real>::quiet_NaN();
+        overflowed = true;
+      }
+      store_load(job, seat, load);
     });
   });
-  __syncthreads();
+  if (__syncthreads_or(overflowed)) mend_loads(job, context);
 }
 
 template <class Real>

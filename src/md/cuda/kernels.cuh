@@ -43,10 +43,13 @@ __device__ void run_steps(const Job<Real>& job, std::int64_t steps, Clock<Real>*
     last_step = context.clock.now.step + steps;
     context.clock.set_kick(job.integrator);
   });
+  const Clock<Real>& clock = context.clock;
   for (;;) {
     prepare(job, context);
-    if (context.clock.now.step == last_step || !context.clock.runs()) break;
-    step(context);
+    if (clock.now.step == last_step || !clock.runs()) break;
+    // The inner loop calls nothing large, so what it keeps in registers stays there.
+    do step(context);
+    while (clock.now.step != last_step && clock.runs() && !clock.stale && !clock.gauge_due);
   }
   store_context(job, context, receipt);
 }

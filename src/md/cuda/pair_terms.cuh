@@ -157,14 +157,13 @@ struct Term {
 };
 
 /// Calls `visit(neighbour, term)` for this lane's share of a particle's list.
-template <Loop loop, class Real, class Visit>
+template <Loop loop, bool unrolled = (loop < Loop::general), class Real, class Visit>
 __device__ void for_each_term(const Job<Real>& job, const Context<Real>& context, const Seat& seat,
                               Visit visit) {
   const Point<Real>* points = job.particles.points[context.clock.side];
   const Point<Real> self = points[seat.particle];
   const Triangular<Real> metric = context.geometry.metric;
   const ForceLaw<loop, Real> law(job, context, seat.particle, self.type);
-  constexpr bool unrolled = loop < Loop::general;
   for_each_neighbor<unrolled>(
       job.list, points, job.particles.owned, seat, [&](std::uint32_t index, Point<Real> other) {
         const Vec3<Real> r = separation<may_be_tilted<loop>>(metric, other.at, self.at);

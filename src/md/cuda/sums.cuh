@@ -46,14 +46,15 @@ struct PartialTotal {
 class BlockTotal {
  public:
   __device__ BlockTotal() {
-    if (warp_lane() == 0) shares()[warp_in_block()] = {};
+    if (warp_lane() == 0) own_share() = {};
   }
 
   /// The whole warp calls this, with the same share.
   __device__ void add(PartialTotal share) {
     if (warp_lane() != 0) return;
-    shares()[warp_in_block()].low += share.low;
-    shares()[warp_in_block()].high += share.high;
+    PartialTotal& own = own_share();
+    own.low += share.low;
+    own.high += share.high;
   }
 
   /// The whole warp calls this, each lane with its own term.
@@ -83,6 +84,8 @@ class BlockTotal {
     return of_warps;
   }
 
+  __device__ static PartialTotal& own_share() { return shares()[fresh_thread_index() / warp_size]; }
+
   __device__ __noinline__ static void add_large(double term, Total& total) {
     // A term past summing saturates, which is enough to stop a thermostat.
     atomic_add(total, fmin(term, 0x1p250));
@@ -101,11 +104,14 @@ class BlockSums {
     const bool summable = Total::holds(term);
     double rest = summable ? rint(term) : 0.0;
     std::int64_t word = 0;  // Lane k ends with the sum of digit k.
-    int digit = static_cast<int>(warp_max(max(exponent_of(rest), 0))) / 32;
+    int digit = 0;
+    for (int above = 1; above < digits; ++above) {
+      digit += __any_sync(whole_warp, exponent_of(rest) >= 32 * above) ? 1 : 0;
+    }
     for (; __any_sync(whole_warp, rest != 0); --digit) {
       const double part = trunc(rest * power_of_two(-32 * digit));
       rest -= part * power_of_two(32 * digit);
-      const std::int64_t parts = sum_of_digits(static_cast<std::int64_t>(part));
+      const std::int64_t parts = lane_sum(static_cast<std::int64_t>(part));
       if (warp_lane() == digit) word = parts;
     }
     add_words(sum, word);
@@ -114,12 +120,9 @@ class BlockSums {
 
   /// The whole warp calls this, each lane with its own share.
   __device__ static void add_shares(int sum, const PartialTotal& share) {
-    const std::int64_t high = share.high + (share.low >> 32);
-    const std::int64_t first = sum_of_digits(share.low & 0xFFFFFFFF);
-    const std::int64_t second = sum_of_digits(high & 0xFFFFFFFF);
-    const std::int64_t third = sum_of_digits(high >> 32);
+    const auto [low, high] = share.over_warp();
     const std::uint32_t lane = warp_lane();
-    add_words(sum, lane == 0 ? first : lane == 1 ? second : lane == 2 ? third : 0);
+    add_words(sum, lane == 0 ? low : lane == 1 ? high & 0xFFFFFFFF : lane == 2 ? high >> 32 : 0);
   }
 
   /// Moves the shares to the grid's totals. The whole block calls this, after a barrier.
@@ -132,7 +135,7 @@ class BlockSums {
   }
 
  private:
-  static constexpr std::uint32_t digits = sizeof(Total) / sizeof(std::int64_t);
+  static constexpr int digits = sizeof(Total) / sizeof(std::int64_t);
 
   struct alignas(16) Totals {
     std::array<Total, count> of;
@@ -141,12 +144,6 @@ class BlockSums {
   __device__ static Totals& totals() {
     __shared__ Totals of_block;
     return of_block;
-  }
-
-  /// Of parts below 2^32 in size. Their halves cannot overflow 32 bits, which a warp adds at once.
-  __device__ static std::int64_t sum_of_digits(std::int64_t part) {
-    return std::int64_t{warp_sum(static_cast<int>(part >> 16))} * 0x10000 +
-           warp_sum(static_cast<int>(part & 0xFFFF));
   }
 
   __device__ static void add_words(int sum, std::int64_t word) {

@@ -94,7 +94,7 @@ __device__ void fused_step(const Job<Real>& job, const Context<Real>& context) {
     for_each_seat<Seating::forces, may_be_tiered<loop>>(job.list, [&](const Seat& seat) {
       prefetch(particles.motions[context.clock.side] + seat.particle);
       prefetch(particles.anchors + seat.particle);
-      visit(seat, gather_load<loop>(job, context, seat).force);
+      visit(seat, gather_force<loop>(job, context, seat));
     });
   });
 }

@@ -35,9 +35,17 @@ __device__ void accept(Clock<Real>& clock, const Alarms& alarms) {
   if (alarms.outgrown != 0) clock.ending = Ending::outgrown;
 }
 
-__device__ __noinline__ inline void advance_any_bath(const Integrator& integrator, Moment& now,
-                                                     double sum) {
-  integrator.advance_bath(0, now.step, now.control.baths[0], sum);
+/// `sum` is from the step that has just been accepted.
+template <class Real>
+__device__ void advance_plain_bath(const Integrator& integrator, Clock<Real>& clock, double sum) {
+  integrator.advance_bath(0, clock.now.step - 1, clock.now.control.baths[0], sum);
+  clock.set_kick(integrator);
+}
+
+template <class Real>
+__device__ __noinline__ void advance_rescaling_bath(const Integrator& integrator,
+                                                    Clock<Real>& clock, double sum) {
+  advance_plain_bath(integrator, clock, sum);
 }
 
 /// Accepts the plain step that has just been made, unless it blew up.
@@ -51,16 +59,17 @@ __device__ void arrive_plainly(const Job<Real>& job, Clock<Real>& clock) {
     const double sum =
         thermostat ? report.sums[step_sum::bath].value() * integrator.thermostat_quantum() : 0.0;
     if (!survives(clock, alarms)) return;
-    Moment& now = clock.now;
-    if (integrator.baths[0].thermostat == Thermostat::nose_hoover) {
-      integrator.advance_bath(0, now.step, now.control.baths[0], sum);  // Short enough to inline.
-    } else if (thermostat) {
-      advance_any_bath(integrator, now, sum);
-    }
-    const bool was_half_kick = now.step == integrator.synchronized_step;
-    now.step += 1;
+    const bool was_half_kick = clock.now.step == integrator.synchronized_step;
+    clock.now.step += 1;
     accept(clock, alarms);
-    if (thermostat || was_half_kick) clock.set_kick(integrator);
+    // The compiler drops the other baths from the first branch, which leaves it short.
+    if (integrator.baths[0].thermostat == Thermostat::nose_hoover) {
+      advance_plain_bath(integrator, clock, sum);
+    } else if (thermostat) {
+      advance_rescaling_bath(integrator, clock, sum);
+    } else if (was_half_kick) {
+      clock.set_kick(integrator);
+    }
   });
 }
 
