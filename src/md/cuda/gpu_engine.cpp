@@ -12,11 +12,11 @@
 #include <vector>
 
 #include "gpu/buffer.hpp"
+#include "md/cuda/courier.hpp"
 #include "md/cuda/launcher.hpp"
 #include "md/cuda/list_store.hpp"
 #include "md/cuda/model_store.hpp"
 #include "md/cuda/particle_store.hpp"
-#include "md/cuda/snapshot.hpp"
 
 namespace warpstep::md::cuda {
 namespace {
@@ -121,16 +121,16 @@ class GpuEngine final : public Engine {
 
   std::function<Sighting()> sight(const tune::Plan& plan, bool with_forces) override {
     prepare(to_gpu_plan(plan));
-    auto idle = std::ranges::find_if_not(snapshots_, &Snapshot<Real>::lent);
-    if (idle == snapshots_.end()) {
-      idle = snapshots_.insert(idle, std::make_shared<Snapshot<Real>>(card_, job_.particles.owned));
+    auto idle = std::ranges::find_if_not(couriers_, &Courier<Real>::lent);
+    if (idle == couriers_.end()) {
+      idle = couriers_.insert(idle, std::make_shared<Courier<Real>>(card_, job_.particles.owned));
     }
-    const std::shared_ptr<Snapshot<Real>> snapshot = Snapshot<Real>::lend(*idle);
+    const std::shared_ptr<Courier<Real>> courier = Courier<Real>::lend(*idle);
     Look<Real> look = model_.look(clock_.now.frame);
-    snapshot->request(stream_, look, with_forces);
+    courier->request(stream_, look, with_forces);
     launcher_->enqueue_look(stream_, look);
-    snapshot->send(stream_);
-    return [held = snapshot]() mutable { return std::exchange(held, nullptr)->receive(); };
+    courier->send(stream_);
+    return [held = courier]() mutable { return std::exchange(held, nullptr)->receive(); };
   }
 
   void set_interactions(const Setting& setting) override {
@@ -260,7 +260,7 @@ class GpuEngine final : public Engine {
   gpu::Buffer<System<Real>> systems_;
   gpu::Buffer<Tally> tally_;
   gpu::Mailbox<Tally> tally_receipt_;
-  std::vector<std::shared_ptr<Snapshot<Real>>> snapshots_;
+  std::vector<std::shared_ptr<Courier<Real>>> couriers_;
   Clock<Real> clock_{};               ///< As of the last batch collected.
   std::optional<ListPlan> laid_out_;  ///< What the job's list was made for.
   std::unique_ptr<Launcher<Real>> launcher_;

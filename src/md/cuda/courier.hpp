@@ -13,19 +13,19 @@ namespace warpstep::md::cuda {
 /// Carries one sighting at a time to the host, on a stream of its own, while the card steps on.
 /// Pinning memory is slow, so an engine uses each again once it has been let go.
 template <class Real>
-class Snapshot {
+class Courier {
  public:
-  Snapshot(int card, std::size_t particles) : card_(card), particles_(particles) {}
-  Snapshot(const Snapshot&) = delete;
-  Snapshot& operator=(const Snapshot&) = delete;
-  ~Snapshot() { cudaStreamSynchronize(stream_.get()); }
+  Courier(int card, std::size_t particles) : card_(card), particles_(particles) {}
+  Courier(const Courier&) = delete;
+  Courier& operator=(const Courier&) = delete;
+  ~Courier() { cudaStreamSynchronize(stream_.get()); }
 
   [[nodiscard]] bool lent() const { return lent_.load(); }
 
   /// It stays lent for as long as a copy of the result lives.
-  static std::shared_ptr<Snapshot> lend(const std::shared_ptr<Snapshot>& owner) {
+  static std::shared_ptr<Courier> lend(const std::shared_ptr<Courier>& owner) {
     owner->lent_ = true;
-    return {owner.get(), [owner](Snapshot* snapshot) { snapshot->lent_ = false; }};
+    return {owner.get(), [owner](Courier* courier) { courier->lent_ = false; }};
   }
 
   /// Asks a look, which is to run on `stream`, to fill this.
