@@ -98,7 +98,7 @@ ExclusionList list_exclusions(const Exclusions& exclusions, const Structure& str
     if (listed.any()) row.assign(listed[id].begin(), listed[id].end());
     walk.add_partners(id, row);
     std::ranges::sort(row);
-    items.insert(items.end(), row.begin(), std::ranges::unique(row).begin());
+    items.insert(items.end(), row.begin(), std::unique(row.begin(), row.end()));
     starts.push_back(items.size());
     if (items.size() > starts[id] && items.back() > id) {
       list.span = std::max(list.span, items.back() - id);

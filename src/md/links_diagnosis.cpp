@@ -120,8 +120,10 @@ class LinkInspector {
 
   [[nodiscard]] std::string too_long(Vec3d bond) const {
     const Vec3d scaled = vectors::by_axis(bond, inverse_reach_);
-    const int axis =
-        std::ranges::max({0, 1, 2}, {}, [&](int each) { return std::abs(scaled[each]); });
+    int axis = 0;
+    for (int each = 1; each < 3; ++each) {
+      if (std::abs(scaled[each]) > std::abs(scaled[axis])) axis = each;
+    }
     return fmt::format("which reaches half the box ({:.4g} along {}) or more.",
                        state_.frame.width(axis) * state_.units.length, "xyz"[axis]);
   }
