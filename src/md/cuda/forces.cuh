@@ -20,7 +20,7 @@ struct PairLoad {
 
 template <Loop loop, class Real>
 __device__ bool sums_virial(const Pairs<Real>& pairs) {
-  return loop == Loop::lennard_jones_virial || (loop >= Loop::general && pairs.virial_scale != 0);
+  return loop == Loop::lennard_jones_virial || (loop >= Loop::layer && pairs.virial_scale != 0);
 }
 
 template <class Real>
@@ -183,9 +183,9 @@ __device__ __noinline__ void mend_loads(const Job<Real>& job, const Context<Real
 }
 
 /// Leaves the loads on a block's own particles in memory, for `take_load`. The whole grid calls
-/// this.
-template <class Real>
-__device__ void leave_loads(const Job<Real>& job, const Context<Real>& context) {
+/// this, with one of `loops`.
+template <Loop... loops, class Real>
+__device__ void leave_loads(const Job<Real>& job, const Context<Real>& context, Loop chosen) {
   const Particles<Real>& particles = job.particles;
   if (job.list.half) {
     scatter_loads(job, context);
@@ -193,8 +193,7 @@ __device__ void leave_loads(const Job<Real>& job, const Context<Real>& context) 
     return;
   }
   bool overflowed = false;
-  with_loop<Loop::single, Loop::mixture, Loop::lennard_jones, Loop::lennard_jones_virial,
-            Loop::single_spline, Loop::spline, Loop::general>(job.pairs.loop, [&](auto known) {
+  with_loop<loops...>(chosen, [&](auto known) {
     constexpr Loop loop = decltype(known)::value;
     for_each_seat<Seating::forces, may_be_tiered<loop>>(job.list, [&](const Seat& seat) {
       prefetch(particles.identities[context.clock.identity_side] + seat.particle);

@@ -54,12 +54,14 @@ __device__ void run_steps(const Job<Real>& job, std::int64_t steps, Clock<Real>*
   store_context(job, context, receipt);
 }
 
-template <class Real, Loop loop>
+/// Each kernel has its own copy of the rebuild, so the rarer loops share one.
+template <class Real, Loop... loops>
 __global__ void __launch_bounds__(max_block_size<Real>)
     run_fused(const __grid_constant__ Job<Real> job, std::int64_t steps, Clock<Real>* receipt) {
-  if constexpr (reads_spline<loop>) share_pieces(job.pairs);
+  share_pieces(job.pairs);
   run_steps(job, steps, receipt, [&](Context<Real>& context) {
-    fused_step<loop>(job, context);
+    with_loop<loops...>(job.pairs.loop,
+                        [&](auto known) { fused_step<decltype(known)::value>(job, context); });
     grid_barrier();
     arrive_plainly(job, context.clock);
   });
@@ -85,12 +87,7 @@ template <class Real, Loop loop>
 __global__ void __launch_bounds__(max_block_size<Real>)
     one_fused_step(const __grid_constant__ Job<Real> job) {
   const Context<Real>& context = system_of(job).context;
-  if (!context.clock.runs()) return;
-  if constexpr (reads_spline<loop>) {
-    share_pieces(job.pairs);
-    __syncthreads();
-  }
-  fused_step<loop>(job, context);
+  if (context.clock.runs()) fused_step<loop>(job, context);
 }
 
 template <class Real>
@@ -135,23 +132,14 @@ Kernels fused_kernels() {
 
 template <class Real>
 Kernels kernels_for(const Job<Real>& job) {
-  if (job.integrator.plain && !job.list.half) {
-    switch (job.pairs.loop) {
-      case Loop::single:
-        return fused_kernels<Real, Loop::single>();
-      case Loop::mixture:
-        return fused_kernels<Real, Loop::mixture>();
-      case Loop::lennard_jones:
-        return fused_kernels<Real, Loop::lennard_jones>();
-      case Loop::single_spline:
-        return fused_kernels<Real, Loop::single_spline>();
-      case Loop::spline:
-        return fused_kernels<Real, Loop::spline>();
-      default:
-        break;
-    }
-  }
-  return {.run_steps = address_of(run_staged<Real>), .look = address_of(run_look<Real>)};
+  const Loop loop = job.pairs.loop;
+  const bool fuses = job.integrator.plain && !job.list.half && loop < Loop::layer;
+  if (fuses && loop == Loop::single) return fused_kernels<Real, Loop::single>();
+  if (fuses && loop == Loop::mixture) return fused_kernels<Real, Loop::mixture>();
+  return {.run_steps = address_of(
+              fuses ? run_fused<Real, Loop::lennard_jones, Loop::single_spline, Loop::spline>
+                    : run_staged<Real>),
+          .look = address_of(run_look<Real>)};
 }
 
 }  // namespace warpstep::md::cuda

@@ -131,11 +131,19 @@ __device__ void see_seat(const Job<Real>& job, const Context<Real>& context, con
   if (look.forces != nullptr) look.forces[subject.id] = sight.force;
 }
 
+/// Looks are rare, so a few loops stand in for the rest.
+__device__ inline Loop loop_for_looks(Loop loop) {
+  if (loop == Loop::single) return loop;
+  if (loop < Loop::single_spline) return Loop::lennard_jones;
+  return loop < Loop::layer ? Loop::spline : Loop::general;
+}
+
 /// The whole grid calls this, under the look's rule.
 template <class Real>
 __device__ void take_look(const Job<Real>& job, const Context<Real>& context,
                           const Look<Real>& look) {
-  leave_loads(job, context);
+  leave_loads<Loop::single, Loop::lennard_jones, Loop::spline, Loop::general>(
+      job, context, loop_for_looks(job.pairs.loop));
   for_each_own(job.list, [&](const Seat& seat) { see_seat(job, context, look, seat); });
   if (look.tally == nullptr) return;
 

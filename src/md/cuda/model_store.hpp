@@ -6,6 +6,7 @@
 
 #include "md/cuda/device_shelf.hpp"
 #include "md/cuda/views.hpp"
+#include "md/potentials.hpp"
 
 namespace warpstep::md::cuda {
 
@@ -28,7 +29,9 @@ class ModelStore {
     job.pairs.first = entries.front();
     job.pairs.entries = numbers_.keep(entries);
     job.pairs.view = table.view<Real>(numbers_);
-    job.pairs.loop = loop_for(setting, shares);
+    HostShelf host;
+    job.pairs.layer = *table.view<Real>(host).layers;
+    job.pairs.loop = loop_for(setting, job.pairs.layer, shares);
     job.pairs.knot_bits = table.knot_bits;
     job.pairs.shared_pieces = shares ? static_cast<std::uint32_t>(table.piece_count()) : 0;
     job.terms = make_terms<Real>(setting, numbers_);
@@ -65,11 +68,15 @@ class ModelStore {
   /// With the kernels' own, it is within what a block gets on any card without asking.
   static constexpr std::size_t most_shared_bytes = 32768;
 
-  static Loop loop_for(const Setting& setting, bool shares_pieces) {
+  static Loop loop_for(const Setting& setting, const Layer<Real>& layer, bool shares_pieces) {
     const PairTable& table = setting.pairs;
     if (table.form == PairForm::single) return Loop::single;
     if (table.form == PairForm::mixture) return Loop::mixture;
-    if (table.form == PairForm::general) return Loop::general;
+    if (table.form == PairForm::general) {
+      if (table.layers > 1) return Loop::general;
+      if (setting.integrator.friction_cutoff == 0) return Loop::layer;
+      return layer.potential == potential_named("harmonic").kind ? Loop::dpd : Loop::general;
+    }
     if (table.form == PairForm::lennard_jones) {
       return setting.integrator.sums_virial() ? Loop::lennard_jones_virial : Loop::lennard_jones;
     }

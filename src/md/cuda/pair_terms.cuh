@@ -22,9 +22,6 @@ inline constexpr bool may_be_tilted =
 template <Loop loop>
 inline constexpr bool may_be_tiered = loop != Loop::single&& loop != Loop::single_spline;
 
-template <Loop loop>
-inline constexpr bool reads_spline = loop == Loop::single_spline || loop == Loop::spline;
-
 /// Calls `visit` with the loop as a constant. It must be one of those listed.
 template <Loop first, Loop... rest, class Visit>
 __device__ void with_loop(Loop loop, Visit visit) {
@@ -65,7 +62,7 @@ __device__ Real diameter_of(const Job<Real>& job, const Clock<Real>& clock,
 
 /// Gives one particle's force over the distance, in quanta, from each of its neighbours. A quantum
 /// is a power of two, which gives the same bits wherever it is multiplied in.
-template <Loop loop, class Real>
+template <Loop loop, class Real, class Potential>
 class ForceLaw {
  public:
   __device__ ForceLaw(const Job<Real>& job, const Context<Real>& context, std::uint32_t particle,
@@ -75,7 +72,7 @@ class ForceLaw {
         particle_(particle),
         type_(type),
         scale_(context.clock.quanta_per_force) {
-    if constexpr (loop >= Loop::general) diameter_ = diameter_of(job, context.clock, particle);
+    if constexpr (loop >= Loop::layer) diameter_ = diameter_of(job, context.clock, particle);
   }
 
   __device__ Real operator()(std::uint32_t other, int other_type, const Vec3<Real>& r) const {
@@ -87,7 +84,7 @@ class ForceLaw {
       return physics::truncated_pair<false>(r2, entry).force_over_r;
     } else if constexpr (loop == Loop::single_spline) {
       return scale_ * spline_force(r2, pairs.first, shared_pieces<Real>());
-    } else if constexpr (loop < Loop::general) {
+    } else if constexpr (loop < Loop::layer) {
       const PairEntry<Real> entry = pairs.entries[type_ * pairs.view.types + other_type];
       if constexpr (loop == Loop::spline) {
         const bool shared = pairs.shared_pieces > 0;
@@ -98,7 +95,9 @@ class ForceLaw {
       }
     } else {
       Real force = layers_force(r2, other_type, diameter_of(job_, context_.clock, other));
-      if (r2 < pairs.friction_cutoff2) force += friction(other, other_type, r, r2);
+      if (loop != Loop::layer && r2 < pairs.friction_cutoff2) {
+        force += friction(other, other_type, r, r2);
+      }
       return scale_ * force;
     }
   }
@@ -114,8 +113,14 @@ class ForceLaw {
     const PairView<Real>& view = job_.pairs.view;
     if constexpr (loop == Loop::rare) {
       return any_force_over_r(view, r2, type_, other_type, diameter_, other_diameter);
-    } else {
+    } else if constexpr (loop == Loop::general) {
       return physics::sum_of_layers(view, r2, type_, other_type, diameter_, other_diameter)
+          .force_over_r;
+    } else {
+      const LayerEntry<Real> entry = view.entries[type_ * view.types + other_type];
+      const physics::FetchPiece<Real> fetch{view.energy_pieces, view.force_pieces};
+      return physics::layer_term(Potential{}, job_.pairs.layer, r2, entry, Real{0}, diameter_,
+                                 other_diameter, fetch)
           .force_over_r;
     }
   }
@@ -157,19 +162,26 @@ struct Term {
 };
 
 /// Calls `visit(neighbour, term)` for this lane's share of a particle's list.
-template <Loop loop, bool unrolled = (loop < Loop::general), class Real, class Visit>
+template <Loop loop, bool unrolled = (loop < Loop::layer), class Real, class Visit>
 __device__ void for_each_term(const Job<Real>& job, const Context<Real>& context, const Seat& seat,
                               Visit visit) {
   const Point<Real>* points = job.particles.points[context.clock.side];
   const Point<Real> self = points[seat.particle];
   const Triangular<Real> metric = context.geometry.metric;
-  const ForceLaw<loop, Real> law(job, context, seat.particle, self.type);
-  for_each_neighbor<unrolled>(
-      job.list, points, job.particles.owned, seat, [&](std::uint32_t index, Point<Real> other) {
-        const Vec3<Real> r = separation<may_be_tilted<loop>>(metric, other.at, self.at);
-        const Real force = law(index, other.type, r);
-        visit(index, Term<Real>{r, index == seat.particle ? Real{0} : force});
-      });
+  const auto walk = [&](auto potential) {
+    const ForceLaw<loop, Real, decltype(potential)> law(job, context, seat.particle, self.type);
+    for_each_neighbor<unrolled>(
+        job.list, points, job.particles.owned, seat, [&](std::uint32_t index, Point<Real> other) {
+          const Vec3<Real> r = separation<may_be_tilted<loop>>(metric, other.at, self.at);
+          const Real force = law(index, other.type, r);
+          visit(index, Term<Real>{r, index == seat.particle ? Real{0} : force});
+        });
+  };
+  if constexpr (loop == Loop::layer) {
+    physics::with_potential(job.pairs.layer.potential, walk);
+  } else {
+    walk(std::conditional_t<loop == Loop::dpd, physics::Harmonic, physics::AnyPotential>{});
+  }
 }
 
 }  // namespace warpstep::md::cuda

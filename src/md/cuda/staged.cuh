@@ -116,7 +116,9 @@ __device__ void move_seat(const Job<Real>& job, const Context<Real>& context, co
 template <class Real>
 __device__ void staged_step(const Job<Real>& job, Context<Real>& context) {
   if (!job.integrator.plain) announce(job, context);
-  leave_loads(job, context);
+  leave_loads<Loop::single, Loop::mixture, Loop::lennard_jones, Loop::lennard_jones_virial,
+              Loop::single_spline, Loop::spline, Loop::layer, Loop::dpd, Loop::general>(
+      job, context, job.pairs.loop);
   if (job.integrator.plain) {
     plain_step<true>(job, context, [&](auto visit) {
       for_each_own(job.list, [&](const Seat& seat) { visit(seat, take_load(job, seat).force); });

@@ -75,6 +75,8 @@ enum class Loop : std::uint8_t {
   lennard_jones_virial,
   single_spline,  ///< One type, in a fixed and untilted box, with pieces in shared memory.
   spline,
+  layer,  ///< One layer and no friction. It is compiled for each potential.
+  dpd,    ///< One layer of `Harmonic`, and friction.
   general,
   rare,  ///< As `general`, in the least code.
 };
@@ -84,6 +86,7 @@ struct Pairs {
   PairEntry<Real> first;  ///< The only one that the single loops need.
   const PairEntry<Real>* entries;
   PairView<Real> view;
+  Layer<Real> layer;  ///< The first. As an argument, it is known to be the same in every lane.
   Loop loop;
   int knot_bits;
   std::uint32_t shared_pieces;  ///< Of the splines: all, or none if they are too many.
