@@ -12,8 +12,6 @@
 namespace warpstep::analysis {
 namespace {
 
-/// Every thread has its own, at 8 bytes each.
-constexpr double most_counters = 1 << 24;
 /// Lets half a box that was stored in single precision be typed as it was meant.
 constexpr double slack = 1 + 1e-6;
 
@@ -29,12 +27,7 @@ void RadialDistribution::begin(const Configuration& frame) {
                     *options_.range, half));
   }
   const std::size_t types = frame.type_names.size();
-  if (static_cast<double>(types * types) * static_cast<double>(options_.bins) > most_counters) {
-    throw InputError(
-        fmt::format("{} bins for each pair of {} types are past the limit of {:.0f} in all. Use "
-                    "fewer bins or types.",
-                    options_.bins, types, most_counters));
-  }
+  check_bins(options_.bins, types);
   dimensions_ = frame.box->dimensions;
   type_names_ = frame.type_names;
   counts_.resize(types * types * options_.bins);

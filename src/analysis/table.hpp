@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -13,5 +14,13 @@ struct Column {
 
 /// Columns of one length.
 using Table = std::vector<Column>;
+
+void append_row(Table& table, const std::vector<double>& cells);
+
+/// The types that get columns of their own: those with members, unless there is only one.
+std::vector<std::size_t> types_to_show(const std::vector<double>& members);
+
+/// Throws InputError if so many bins for each pair of types would take too much memory.
+void check_bins(std::size_t bins, std::size_t types);
 
 }  // namespace warpstep::analysis

@@ -1,0 +1,69 @@
+#include "analysis/motion.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "analysis/geometry.hpp"
+
+namespace warpstep::analysis {
+namespace {
+
+/// The edges of the same lattice that `before` was deformed into, had no tilt been flipped.
+Box unflipped(Box box, const Box& before, double shear) {
+  const auto flips = [](double excess, double length) { return std::rint(excess / length); };
+  if (box.dimensions == 3 && box.periodic[1]) {
+    const double count = flips(box.yz - before.yz / before.ly * box.ly, box.ly);
+    box.yz -= count * box.ly;
+    box.xz -= count * box.xy;
+  }
+  if (box.periodic[0]) {
+    const double stretch = box.lx / before.lx;
+    box.xy -= box.lx * flips(box.xy - stretch * before.xy - shear * box.ly, box.lx);
+    box.xz -= box.lx * flips(box.xz - stretch * before.xz - shear * box.yz, box.lx);
+  }
+  return box;
+}
+
+Box halfway(Box box, const Box& other) {
+  for (const auto part : {&Box::lx, &Box::ly, &Box::lz, &Box::xy, &Box::xz, &Box::yz}) {
+    box.*part = std::midpoint(box.*part, other.*part);
+  }
+  return box;
+}
+
+}  // namespace
+
+void Motion::advance(const Configuration& frame, bool has_images, std::optional<double> strain) {
+  const Box before = std::exchange(box_, *frame.box);
+  const std::vector<Vec3d> earlier = std::exchange(positions_, unwrapped_positions(frame));
+  const double shear = strain && strain_ ? *strain - *strain_ : 0;
+  // A file may leave out counts that are all zero.
+  const bool counted = std::exchange(had_images_, has_images) || has_images;
+  strain_ = strain;
+  moved_.resize(frame.size());
+  if (earlier.empty()) return;
+
+  // Affine flow keeps a particle's fractions of the edges.
+  const Box after = unflipped(box_, before, shear);
+  const Box middle = halfway(before, after);
+  Vec3d moment{};
+  double mass = 0;
+  for (std::size_t id = 0; id < frame.size(); ++id) {
+    Vec3d move = after.to_fractions(positions_[id]) - before.to_fractions(earlier[id]);
+    for (int axis = 0; axis < after.dimensions && !counted; ++axis) {
+      if (!after.periodic[axis]) continue;
+      move[axis] -= std::rint(move[axis]);
+      longest_guess_ = std::max(longest_guess_, std::abs(move[axis]));
+    }
+    moved_[id] = moved_[id] + middle.to_position(move);
+    const double weight = frame.masses.empty() ? 1 : frame.masses[id];
+    moment = moment + weight * middle.to_position(move);
+    mass += weight;
+  }
+  if (keep_drift_) return;
+  for (Vec3d& moved : moved_) moved = moved - 1 / mass * moment;
+}
+
+}  // namespace warpstep::analysis

@@ -1,0 +1,141 @@
+#include "cli/analyze_frames.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace warpstep::cli {
+namespace {
+
+Box box_from(const std::vector<double>& numbers) {
+  constexpr std::array parts = {&Box::lx, &Box::ly, &Box::lz, &Box::xy, &Box::xz, &Box::yz};
+  if (numbers.size() > 3 && numbers.size() != parts.size()) {
+    throw InputError("--box takes L, or LX,LY, or LX,LY,LZ, or LX,LY,LZ,XY,XZ,YZ.");
+  }
+  Box box;
+  if (numbers.size() == 1) box.ly = box.lz = numbers[0];
+  for (std::size_t part = 0; part < numbers.size(); ++part) box.*parts[part] = numbers[part];
+  return box;
+}
+
+}  // namespace
+
+ChosenFrames::ChosenFrames(const AnalyzeArguments& arguments, Needs needs, Console& console)
+    : arguments_(arguments),
+      needs_(needs),
+      console_(console),
+      trajectory_(arguments.file,
+                  {.atom_style = arguments.atom_style, .columns = arguments.columns}) {}
+
+std::optional<io::Frame> ChosenFrames::next() {
+  interrupted_ = false;
+  while (!arguments_.last || in_stage_ <= *arguments_.last) {
+    const std::int64_t place = in_stage_ - arguments_.first;
+    const bool wanted = place >= 0 && place % arguments_.every == 0;
+    // Only a frame that is read tells its stage.
+    if (!wanted && arguments_.stage.empty()) {
+      if (!trajectory_.skip()) break;
+      ++index_;
+      ++in_stage_;
+      continue;
+    }
+    std::optional<io::Frame> frame = trajectory_.next();
+    if (!frame) break;
+    ++index_;
+    if (!frame->stage.empty() && (stages_.empty() || stages_.back() != frame->stage)) {
+      stages_.push_back(frame->stage);
+    }
+    if (!picks_stage(arguments_.stage, frame->stage)) {
+      interrupted_ = true;
+      continue;
+    }
+    ++in_stage_;
+    if (!wanted) continue;
+
+    Configuration& particles = frame->configuration;
+    if (!arguments_.box.empty()) particles.box = box_from(arguments_.box);
+    if (count_ == 0) dimensions_ = choose_dimensions(particles);
+    settle_box(particles);
+    settle_types(particles);
+    ++count_;
+    return frame;
+  }
+  finish();
+  return std::nullopt;
+}
+
+void ChosenFrames::refuse(std::string_view problem) const {
+  throw InputError(fmt::format("{}, frame {}: {}", arguments_.file, index(), problem));
+}
+
+void ChosenFrames::finish() const {
+  for (const std::string& warning : trajectory_.warnings()) console_.warn(warning);
+  if (in_stage_ == 0 && !arguments_.stage.empty()) refuse_stage(arguments_, stages_);
+  if (count_ == 0) {
+    throw InputError(fmt::format(
+        "{}: none of its {} frames is chosen. --first and --last count from 0, within the stage.",
+        arguments_.file, in_stage_));
+  }
+  if (arguments_.stage.empty() && stages_.size() > 1) {
+    console_.note(
+        fmt::format("Frames of {} stages are taken together. --stage picks one.", stages_.size()));
+  }
+}
+
+int ChosenFrames::choose_dimensions(const Configuration& frame) const {
+  if (arguments_.dimensions) return *arguments_.dimensions;
+  if (frame.box && (frame.box->dimensions == 2 || frame.box->lz == 0)) return 2;
+  // Only GSD says, and a few particles may lie in a plane by chance.
+  if (trajectory_.format() == io::Format::gsd || frame.size() < 4 ||
+      std::ranges::any_of(frame.positions, [](Vec3d at) { return at.z != 0; })) {
+    return 3;
+  }
+  console_.note("Every z is 0, so there are two dimensions. --dimensions 3 says otherwise.");
+  return 2;
+}
+
+void ChosenFrames::settle_box(Configuration& frame) const {
+  if (!frame.box) {
+    if (needs_ == Needs::box) refuse("there is no box. Give one, like --box 10,10,10.");
+    console_.warn(
+        fmt::format("{} has no box, so positions are taken as unwrapped. If they are "
+                    "wrapped, give --box.",
+                    arguments_.file));
+    frame.box = Box{.lx = 1, .ly = 1, .lz = 1, .periodic = {false, false, false}};
+  }
+  Box& box = *frame.box;
+  box.dimensions = dimensions_;
+  if (!(box.lx > 0 && box.ly > 0 && box.volume() > 0 &&
+        std::isfinite(box.volume() + box.xy + box.xz + box.yz))) {
+    refuse("the box has no volume. Give positive lengths with --box, or --dimensions 2.");
+  }
+}
+
+void ChosenFrames::settle_types(Configuration& frame) {
+  if (frame.type_names.empty() || arguments_.merge_types) {
+    frame.type_names = {"A"};
+    frame.types.assign(frame.size(), 0);
+  }
+  if (count_ == 0) type_names_ = frame.type_names;
+  if (frame.type_names == type_names_) return;
+
+  // Text formats list their types in the order that each frame meets them.
+  std::vector<std::uint32_t> places;
+  for (const std::string& name : frame.type_names) {
+    places.push_back(
+        static_cast<std::uint32_t>(std::ranges::find(type_names_, name) - type_names_.begin()));
+  }
+  for (std::uint32_t& type : frame.types) {
+    if (places[type] == type_names_.size()) {
+      refuse(fmt::format(
+          R"(the type "{}" is not in the first frame. Give --merge-types, or a later --first.)",
+          frame.type_names[type]));
+    }
+    type = places[type];
+  }
+  frame.type_names = type_names_;
+}
+
+}  // namespace warpstep::cli

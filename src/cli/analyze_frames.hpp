@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/analyze.hpp"
+#include "io/trajectory.hpp"
+
+namespace warpstep::cli {
+
+/// The frames that the options choose, each with a box, and with the dimensions and the names of
+/// types of the first. Throws InputError if there is none.
+class ChosenFrames {
+ public:
+  /// An analysis that needs no volume gets an open box for a file that has none.
+  enum class Needs : bool { positions, box };
+
+  ChosenFrames(const AnalyzeArguments& arguments, Needs needs, Console& console);
+
+  std::optional<io::Frame> next();
+
+  /// How many `next` has given.
+  [[nodiscard]] std::int64_t count() const { return count_; }
+  /// Of the last one, in the file.
+  [[nodiscard]] std::int64_t index() const { return index_ - 1; }
+  /// Whether frames of another stage lay between the last two.
+  [[nodiscard]] bool interrupted() const { return interrupted_; }
+  /// With the file and the last frame.
+  [[noreturn]] void refuse(std::string_view problem) const;
+
+ private:
+  void finish() const;
+  [[nodiscard]] int choose_dimensions(const Configuration& frame) const;
+  void settle_box(Configuration& frame) const;
+  void settle_types(Configuration& frame);
+
+  const AnalyzeArguments& arguments_;
+  Needs needs_;
+  Console& console_;
+  io::Trajectory trajectory_;
+
+  std::int64_t index_ = 0;
+  std::int64_t in_stage_ = 0;
+  std::int64_t count_ = 0;
+  bool interrupted_ = false;
+  std::vector<std::string> stages_;
+  int dimensions_ = 3;
+  std::vector<std::string> type_names_;
+};
+
+}  // namespace warpstep::cli
