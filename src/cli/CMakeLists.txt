@@ -1,6 +1,7 @@
 add_executable(warpstep main.cpp console.cpp
+  analyze.cpp analyze_dynamics.cpp analyze_frames.cpp analyze_log.cpp
   bench_cluster.cpp bench_ensemble.cpp bench_melt.cpp bench_search.cpp devices.cpp example.cpp
-  inspect.cpp plan.cpp run.cpp)
+  convert.cpp inspect.cpp plan.cpp run.cpp)
 warpstep_configure(warpstep)
 target_link_libraries(warpstep PRIVATE warpstep::run CLI11::CLI11)
 warpstep_compile_quickly(warpstep)

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/console.hpp"
 #include "warpstep/run.hpp"
 #include "warpstep/tune/cover.hpp"
+
+namespace warpstep::io {
+struct ReadOptions;
+}
 
 /// The subcommands, one to a file. main.cpp fills in their arguments, so that only it pays for
 /// compiling the parser.
@@ -24,11 +29,26 @@ void example_command(const std::string& name, Console& console);
 
 void devices_command(Console& console);
 
-struct InspectArguments {
+/// A particle file, and what it may leave open.
+struct InputArguments {
   std::string file;
+  std::string format;
+  std::string atom_style;
   std::vector<std::string> columns;
 };
-void inspect_command(const InspectArguments& arguments, Console& console);
+/// Throws InputError for a format that is not known.
+[[nodiscard]] io::ReadOptions read_options(const InputArguments& arguments);
+
+void inspect_command(const InputArguments& arguments, Console& console);
+
+struct ConvertArguments {
+  InputArguments input;
+  std::string output;
+  std::string format;
+  std::optional<std::int64_t> frame;
+  bool overwrite = false;
+};
+void convert_command(const ConvertArguments& arguments, Console& console);
 
 struct PlanArguments {
   std::string file;

@@ -23,8 +23,8 @@ run::Node::Value box_node(const std::optional<Box>& box) {
 
 }  // namespace
 
-void inspect_command(const InspectArguments& arguments, Console& console) {
-  const io::Contents contents = io::read_contents(arguments.file, arguments.columns);
+void inspect_command(const InputArguments& arguments, Console& console) {
+  const io::Contents contents = io::read_contents(arguments.file, read_options(arguments));
   for (const std::string& warning : contents.warnings) console.warn(warning);
 
   run::Node report;

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/analyze.hpp"
 #include "cli/commands.hpp"
 #include "run/field.hpp"
 #include "warpstep/version.hpp"
@@ -43,6 +44,15 @@ void add_run_options(CLI::App& command, RunOptions& options) {
       ->check(at_least(1));
 }
 
+void add_input_options(CLI::App& command, InputArguments& input) {
+  command.add_option("--from", input.format, "The input's format; by default its content tells");
+  command.add_option("--atom-style", input.atom_style, "Of a LAMMPS data file that leaves it open");
+  command.add_option("--columns", input.columns, "Of a table with no header, like mass,x,y,z")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
 /// The subcommands with their options, and what the user gave for them.
 class CommandLine {
  public:
@@ -60,6 +70,8 @@ class CommandLine {
         [this] { devices_command(console_); });
     add_plan();
     add_inspect();
+    add_convert();
+    add_analyze();
     add_bench();
   }
 
@@ -132,12 +144,121 @@ class CommandLine {
   void add_inspect() {
     CLI::App& inspect = add(app_, "inspect", "Say what a particle file holds",
                             [this] { inspect_command(inspect_, console_); });
-    inspect.add_option("FILE", inspect_.file, "GSD, XYZ, a table or a Swarm-NG snapshot")
+    inspect
+        .add_option("FILE", inspect_.file,
+                    "GSD, XYZ, a file of LAMMPS, RUMD or Swarm-NG, or a table")
         ->required();
-    inspect.add_option("--columns", inspect_.columns, "Of a table with no header, like mass,x,y,z")
+    add_input_options(inspect, inspect_);
+  }
+
+  void add_convert() {
+    CLI::App& convert = add(app_, "convert", "Write a particle file in another format",
+                            [this] { convert_command(convert_, console_); });
+    convert.add_option("IN", convert_.input.file, "Any file that inspect reads")->required();
+    convert
+        .add_option("OUT", convert_.output,
+                    "Ends in .gsd, .xyz, .data, .lammpstrj, .csv or .txt; text may add .gz")
+        ->required();
+    add_input_options(convert, convert_.input);
+    convert.add_option("--to", convert_.format,
+                       "The output's format; by default its extension tells");
+    convert.add_option("--frame", convert_.frame,
+                       "Only this frame: 0 is the first, and -1 the last");
+    convert.add_flag("--overwrite", convert_.overwrite, "Replace OUT if it exists");
+  }
+
+  /// With the options that every analysis has.
+  CLI::App& add_analysis(CLI::App& parent, const std::string& name, const std::string& description,
+                         const std::function<void()>& action) {
+    CLI::App& command = add(parent, name, description, action);
+    command.add_option("FILE", analyze_.file, "The file to analyse")->required();
+    command.add_option("--stage", analyze_.stage, "Only this stage, by name or number");
+    command.add_option("--dimensions", analyze_.dimensions, "2 or 3, where the file does not say")
+        ->check(CLI::Range(2, 3).description(""));
+    return command;
+  }
+
+  CLI::App& add_frame_analysis(CLI::App& parent, const std::string& name,
+                               const std::string& description) {
+    CLI::App& command = add_analysis(parent, name, description,
+                                     [this, name] { analyze_command(name, analyze_, console_); });
+    command.add_option("--first", analyze_.first, "The first frame, from 0")->check(at_least(0));
+    command.add_option("--last", analyze_.last, "The last frame")->check(at_least(0));
+    command.add_option("--every", analyze_.every, "Take one frame in so many")->check(at_least(1));
+    command
+        .add_option("--box", analyze_.box, "In place of the file's: L, or LX,LY[,LZ[,XY,XZ,YZ]]")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    command.add_flag("--merge-types", analyze_.merge_types, "Take all particles as one type");
+    command.add_option("--atom-style", analyze_.atom_style, "Of a LAMMPS data file, like bond");
+    command.add_option("--columns", analyze_.columns, "Of a table with no header, like x,y,z")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    command.add_option("--threads", analyze_.threads, "CPU threads; by default the usable cores")
+        ->check(at_least(1));
+    return command;
+  }
+
+  void add_analyze() {
+    CLI::App& analyze = *app_.add_subcommand("analyze", "Print a table from a trajectory or a log");
+    add_output_flags(analyze);
+    const CLI::Validator positive = at_least(1e-300);
+    const auto add_bins = [&](CLI::App& command, const std::string& text) {
+      command.add_option("--bins", analyze_.bins, text)->check(at_least(1));
+    };
+    const auto add_dt = [&](CLI::App& command) {
+      command.add_option("--dt", analyze_.dt, "The time step, if the file has no times")
+          ->check(positive);
+    };
+    const auto add_dynamics = [&](const std::string& name, const std::string& text) -> CLI::App& {
+      CLI::App& command = add_frame_analysis(analyze, name, text);
+      add_dt(command);
+      command.add_option("--axes", analyze_.axes, "Count moves along these alone, like xz");
+      command
+          .add_option("--lags", analyze_.lags, "Use every origin for lags of up to so many frames")
+          ->check(CLI::Range(1, 10'000).description(""));
+      command.add_flag("--keep-drift", analyze_.keep_drift, "Leave the centre of mass's move in");
+      return command;
+    };
+    const auto add_log = [&](const std::string& name, const std::string& text) -> CLI::App& {
+      CLI::App& command = add_analysis(
+          analyze, name, text, [this, name] { analyze_log_command(name, analyze_, console_); });
+      add_dt(command);
+      command.add_option("--discard", analyze_.discard, "Leave out this first share of each stage")
+          ->check(at_least(0));
+      return command;
+    };
+
+    CLI::App& rdf = add_frame_analysis(analyze, "rdf", "The radial distribution, by pair of types");
+    rdf.add_option("--rmax", analyze_.range, "The range: at most half the box")->check(positive);
+    add_bins(rdf, "Shells of distance; by default 200");
+    CLI::App& sq = add_frame_analysis(analyze, "sq", "The structure factor, by pair of types");
+    sq.add_option("--qmax", analyze_.range, "The largest wavenumber")->check(positive);
+    add_bins(sq, "Shells of wavenumber; by default 100");
+    sq.add_option("--vectors", analyze_.vectors, "Sample a shell that has more wave vectors")
+        ->check(at_least(1));
+    add_dynamics("msd", "The mean squared displacement, by type");
+    add_dynamics("fs", "The self-intermediate scattering function, by type")
+        .add_option("--q", analyze_.wavenumbers,
+                    "The wavenumber, or one for each type, like 7.25,5.5")
+        ->check(positive)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    add_dynamics("alpha2", "The non-Gaussian parameter, by type");
+    add_frame_analysis(analyze, "chains", "The sizes of molecules, by their number of beads");
+    CLI::App& profile =
+        add_frame_analysis(analyze, "profile", "Density, velocity and temperature along an axis");
+    profile.add_option("--axis", analyze_.axes, "The axis")->check(CLI::IsMember({"x", "y", "z"}));
+    add_bins(profile, "Slabs; by default 50");
+    CLI::App& log = add_log("log", "Means with errors, heat capacity, R, gamma and viscosity");
+    log.add_option("--particles", analyze_.particles, "How many, for the heat capacity of each")
+        ->check(at_least(1));
+    log.add_option("--window", analyze_.window, "The time at which the Green-Kubo integral ends")
+        ->check(positive);
+    add_log("viscosity", "The stress autocorrelation of a log, and its running integral");
   }
 
   void add_bench() {
@@ -204,7 +325,6 @@ class CommandLine {
 
   /// The parser would only call a wrong command an unexpected argument.
   void check_command(const std::vector<std::string>& words) const {
-    const run::Words unavailable = {"convert", "analyze"};
     const CLI::App* command = &app_;
     for (const std::string& word : words) {
       run::Words names;
@@ -212,9 +332,6 @@ class CommandLine {
         names.emplace_back(each->get_name());
       if (names.empty()) return;
       if (word.starts_with('-')) continue;
-      if (std::ranges::count(unavailable, word) > 0) {
-        throw InputError(fmt::format("{} is not available in this version.", word));
-      }
       if (std::ranges::count(names, word) == 0) {
         throw InputError(
             fmt::format("{} is not a command. Did you mean {}?", word,
@@ -236,7 +353,9 @@ class CommandLine {
   RunArguments run_;
   std::string example_;
   PlanArguments plan_;
-  InspectArguments inspect_;
+  InputArguments inspect_;
+  ConvertArguments convert_;
+  AnalyzeArguments analyze_;
   BenchMeltArguments melt_;
   BenchClusterArguments cluster_;
   BenchEnsembleArguments ensemble_;

@@ -1,7 +1,13 @@
 warpstep_layer(io
-  cell.cpp frame.cpp line_reader.cpp output_file.cpp read.cpp text.cpp
+  cell.cpp contents.cpp convert.cpp format.cpp frame.cpp frame_writer.cpp read.cpp trajectory.cpp
+  line_reader.cpp log_file.cpp output_file.cpp particle_rows.cpp text.cpp text_output.cpp
+  type_names.cpp
   gsd_container.cpp gsd_reader.cpp gsd_schema.cpp gsd_writer.cpp
-  body_file.cpp contents.cpp format.cpp gravity_gsd.cpp swarm.cpp unit_names.cpp
-  table_columns.cpp table_layout.cpp table_reader.cpp table_text.cpp
-  xyz_header.cpp xyz_reader.cpp xyz_writer.cpp)
+  body_file.cpp gravity_gsd.cpp swarm.cpp unit_names.cpp
+  lammps_atoms.cpp lammps_data_header.cpp lammps_data_reader.cpp lammps_dump_reader.cpp
+  lammps_writer.cpp
+  particle_table.cpp table_columns.cpp table_layout.cpp table_reader.cpp table_text.cpp
+  table_writer.cpp
+  rumd_header.cpp xyz_header.cpp xyz_reader.cpp xyz_writer.cpp)
 target_link_libraries(warpstep_io PUBLIC warpstep::core PRIVATE ZLIB::ZLIB)
+warpstep_compile_quickly(warpstep_io)

@@ -32,11 +32,12 @@ void read_swarm(LineReader& source, BodyFile& file) {
   }
 }
 
-void read_xyz(BodyFile& file) {
-  Frame frame = read_start(file.name);
+void read_particles(BodyFile& file) {
+  Frame frame = read_start(file.name, {.format = file.format, .zero_mass = ZeroMass::allowed});
   if (frame.configuration.masses.size() != frame.configuration.size()) {
     throw InputError(fmt::format(
-        "{}: the XYZ file has no masses. Add a `masses` column, or give a table.", file.name));
+        "{}: the file has no masses. Add them (in XYZ, a `masses` column), or give a table.",
+        file.name));
   }
   adopt_frame(std::move(frame), file);
 }
@@ -87,13 +88,20 @@ std::string too_many_bodies(std::size_t limit) {
       limit);
 }
 
+bool holds_bodies(const LineReader& source, Format format,
+                  const std::vector<std::string>& columns) {
+  if (format == Format::gsd) return holds_gravity_frames(gsd::ContainerReader(source.name()));
+  if (format == Format::table) return is_body_table(source, columns);
+  return format == Format::swarm_text || format == Format::swarm_binary;
+}
+
 BodyFile read_bodies(const std::filesystem::path& path, const BodyOptions& options) {
   LineReader source(path);
   return read_bodies(source, options);
 }
 
 BodyFile read_bodies(LineReader& source, const BodyOptions& options) {
-  BodyFile file{.name = source.name(), .format = detect_format(source)};
+  BodyFile file{.name = source.name(), .format = input_format(source, options.format)};
   if (file.format != Format::table && !options.columns.empty()) {
     throw InputError(fmt::format("{}: `columns` is for tables, and this file is {}. Leave it out.",
                                  file.name, name_of(file.format)));
@@ -104,14 +112,14 @@ BodyFile read_bodies(LineReader& source, const BodyOptions& options) {
       read_table(source, options, file);
       break;
     case Format::gsd:
-      read_gravity_frame(gsd::ContainerReader(file.name), file);
+      read_gravity_frame(gsd::ContainerReader(file.name), options.frame, file);
       break;
     case Format::xyz:
     case Format::extended_xyz:
     case Format::lammps_data:
     case Format::lammps_dump:
     case Format::rumd_xyz:
-      read_xyz(file);
+      read_particles(file);
       break;
     case Format::swarm_text:
     case Format::swarm_binary:
@@ -137,7 +145,17 @@ BodyFile read_bodies(LineReader& source, const BodyOptions& options) {
 void adopt_frame(Frame frame, BodyFile& file) {
   Configuration& particles = frame.configuration;
   const std::size_t count = particles.size();
+  file.step = particles.step;
   file.warnings = std::move(frame.warnings);
+  std::vector<std::string> unused;
+  Topology::for_each_kind(particles.topology, [&](const char* kind, const auto& links) {
+    if (links.size() > 0) unused.push_back(fmt::format("{} {}s", links.size(), kind));
+  });
+  if (std::ranges::count(particles.diameters, 1) < std::ssize(particles.diameters)) {
+    unused.emplace_back("diameters");
+  }
+  if (!particles.bodies.empty()) unused.emplace_back("rigid bodies");
+  if (!unused.empty()) file.warnings.push_back(not_used(file.name, unused));
   if (particles.box && std::ranges::count(particles.box->periodic, true) > 0) {
     file.warnings.push_back(
         fmt::format("{}: the periodic box is not used: gravity acts in open space.", file.name));

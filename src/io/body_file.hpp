@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,7 @@ struct BodyFile {
   bool names_systems = false;
   bool gives_ids = false;
   double time = 0;  ///< Of the first system, or of a file with none.
+  std::int64_t step = 0;
   std::vector<std::string> warnings{};
 
   // These are for tables.
@@ -42,9 +44,16 @@ struct BodyFile {
 struct BodyOptions {
   std::vector<std::string> columns{};  ///< For a table with no header; "-" skips one.
   std::size_t most_in_system = max_particles;
+  std::optional<Format> format{};        ///< Otherwise it is known from the content.
+  std::optional<std::uint64_t> frame{};  ///< Of a GSD file; otherwise the last.
 };
 
-/// A table, a Swarm-NG snapshot, or the last frame of a GSD or XYZ file. Throws InputError.
+/// Whether a file that has just been opened is gravity's, rather than one of particles with types.
+[[nodiscard]] bool holds_bodies(const LineReader& source, Format format,
+                                const std::vector<std::string>& columns);
+
+/// A table, a Swarm-NG snapshot, or the last frame of any other file with masses. Throws
+/// InputError.
 [[nodiscard]] BodyFile read_bodies(const std::filesystem::path& path,
                                    const BodyOptions& options = {});
 /// The same, from a file that has just been opened.

@@ -4,28 +4,27 @@
 
 #include "io/body_file.hpp"
 #include "io/gravity_gsd.hpp"
-#include "io/gsd_reader.hpp"
-#include "io/xyz_reader.hpp"
 
 namespace warpstep::io {
 namespace {
 
-void describe_frame(Frame frame, Contents& contents) {
-  contents.particles = std::ssize(frame.configuration.positions);
-  contents.types = std::move(frame.configuration.type_names);
-  contents.box = frame.configuration.box;
-  contents.warnings = std::move(frame.warnings);
-}
+void describe_frames(Trajectory trajectory, Contents& contents) {
+  std::optional<Frame> frame = trajectory.next();
+  if (!frame) return;
+  Configuration& first = frame->configuration;
+  contents.particles = std::ssize(first.positions);
+  contents.types = std::move(first.type_names);
+  contents.bonds = std::ssize(first.topology.bonds.members);
+  contents.angles = std::ssize(first.topology.angles.members);
+  contents.dihedrals = std::ssize(first.topology.dihedrals.members);
+  contents.box = first.box;
+  frame.reset();
 
-void describe_gsd(const gsd::ContainerReader& file, Contents& contents) {
-  contents.frames = static_cast<std::int64_t>(file.frames());
-  if (file.frames() == 0) return;
-
-  describe_frame(read_gsd_frame(file, 0, ZeroMass::allowed), contents);
-  contents.bonds = count_in_gsd_frame(file, 0, "bonds");
-  contents.angles = count_in_gsd_frame(file, 0, "angles");
-  contents.dihedrals = count_in_gsd_frame(file, 0, "dihedrals");
-  contents.systems = count_systems(file);
+  // A run reads every frame of text, but only one of GSD.
+  const bool indexed = contents.format == Format::gsd;
+  contents.frames = 1;
+  while (indexed ? trajectory.skip() : trajectory.next().has_value()) ++contents.frames;
+  contents.warnings = trajectory.warnings();
 }
 
 void describe_bodies(BodyFile file, Contents& contents) {
@@ -40,20 +39,17 @@ void describe_bodies(BodyFile file, Contents& contents) {
 
 }  // namespace
 
-Contents read_contents(const std::filesystem::path& path, const std::vector<std::string>& columns) {
+Contents read_contents(const std::filesystem::path& path, ReadOptions options) {
   LineReader source(path);
   Contents contents;
-  contents.format = detect_format(source);
-  const bool is_xyz = contents.format == Format::xyz || contents.format == Format::extended_xyz;
-  if (contents.format == Format::gsd && columns.empty()) {
-    describe_gsd(gsd::ContainerReader(path), contents);
-  } else if (is_xyz && columns.empty()) {
-    while (auto frame = read_xyz_frame(source)) {
-      if (++contents.frames == 1) describe_frame(*std::move(frame), contents);
-    }
-  } else {
-    describe_bodies(read_bodies(source, {.columns = columns}), contents);
+  const Format format = contents.format = input_format(source, options.format);
+  if (format != Format::gsd && holds_bodies(source, format, options.columns)) {
+    describe_bodies(read_bodies(source, {.columns = options.columns, .format = format}), contents);
+    return contents;
   }
+  options.zero_mass = ZeroMass::allowed;
+  describe_frames(Trajectory(std::move(source), std::move(options)), contents);
+  if (format == Format::gsd) contents.systems = count_systems(gsd::ContainerReader(path));
   return contents;
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/box.hpp"
 #include "io/format.hpp"
+#include "io/trajectory.hpp"
 
 namespace warpstep::io {
 
@@ -25,8 +26,7 @@ struct Contents {
   std::vector<std::string> warnings;
 };
 
-/// `columns` is for a table with no header. Throws InputError for a file that no run could read.
-[[nodiscard]] Contents read_contents(const std::filesystem::path& path,
-                                     const std::vector<std::string>& columns);
+/// Throws InputError for a file that no run could read.
+[[nodiscard]] Contents read_contents(const std::filesystem::path& path, ReadOptions options);
 
 }  // namespace warpstep::io

@@ -41,4 +41,7 @@ constexpr std::string_view name_of(Format format) {
 /// Throws InputError for what is neither text nor a known format.
 [[nodiscard]] Format detect_format(const LineReader& source);
 
+/// The format that the user gives, or else the one that is detected.
+[[nodiscard]] Format input_format(const LineReader& source, std::optional<Format> given);
+
 }  // namespace warpstep::io

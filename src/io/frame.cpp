@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -46,6 +47,29 @@ void check_vectors(const std::vector<Vec3d>& vectors, std::string_view quantity,
   }
 }
 
+template <std::size_t Size>
+void check_links(std::string_view kind, const Links<Size>& links, std::size_t particles,
+                 std::string_view where) {
+  for (std::size_t link = 0; link < links.size(); ++link) {
+    const auto refuse = [&](std::string_view problem) {
+      throw InputError(
+          fmt::format("{}: {} {} {}. Correct or remove it.", where, kind, link, problem));
+    };
+    if (links.types[link] >= links.type_names.size()) {
+      refuse(fmt::format("has the type id {}, but only {} types are named", links.types[link],
+                         links.type_names.size()));
+    }
+    for (const std::uint32_t member : links.members[link]) {
+      if (member >= particles) {
+        refuse(fmt::format("joins particle {}, which is missing: there are {}", member, particles));
+      }
+      if (std::ranges::count(links.members[link], member) > 1) {
+        refuse(fmt::format("joins particle {} to itself", member));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void check_frame(const Configuration& configuration, std::string_view where, ZeroMass zero_mass) {
@@ -60,12 +84,26 @@ void check_frame(const Configuration& configuration, std::string_view where, Zer
     throw InputError(fmt::format("{}: the mass of particle {} is {}. A mass must be positive.",
                                  where, id, mass));
   }
+  for (std::size_t id = 0; id < configuration.diameters.size(); ++id) {
+    const double diameter = configuration.diameters[id];
+    if (diameter >= 0 && std::isfinite(diameter)) continue;
+    throw InputError(
+        fmt::format("{}: the diameter of particle {} is {}. Give 0 or more.", where, id, diameter));
+  }
+  Topology::for_each_kind(configuration.topology, [&](std::string_view kind, const auto& links) {
+    check_type_names(links.type_names, where);
+    check_links(kind, links, configuration.size(), where);
+  });
   for (std::size_t id = 0; id < configuration.types.size(); ++id) {
     if (configuration.types[id] < configuration.type_names.size()) continue;
     throw InputError(fmt::format("{}: particle {} has the type id {}, but only {} types are named.",
                                  where, id, configuration.types[id],
                                  configuration.type_names.size()));
   }
+}
+
+std::string not_used(std::string_view file, const std::vector<std::string>& things) {
+  return fmt::format("{}: these are in the file but are not used: {}.", file, joined(things));
 }
 
 }  // namespace warpstep::io

@@ -38,11 +38,14 @@ struct Frame {
   std::string stage{};             ///< The name of the run's stage; empty if it is not known.
   std::vector<LogValue> log{};     ///< Besides the time and the strain.
 
-  // What a reader found. Writers do not look at these.
+  // What a reader found.
   bool has_step = false;  ///< Otherwise `configuration.step` is 0.
-  /// The file counts crossings of the box, in images or by unwrapped coordinates. `images` may
-  /// still be empty, which then means zeros.
+  /// The file counts crossings of the box, in `images` or, if those are empty, by unwrapped
+  /// positions.
   bool has_images = false;
+  /// Results and remarks in the file, such as energies. A run loses nothing by them, and so they
+  /// draw no warning; a conversion does.
+  std::vector<std::string> passed_over{};
 };
 
 /// Gravity has massless tracers, which molecular dynamics cannot move.
@@ -51,5 +54,8 @@ enum class ZeroMass : bool { refused, allowed };
 /// Throws InputError, beginning with `where`, unless `configuration` is as Frame promises.
 void check_frame(const Configuration& configuration, std::string_view where,
                  ZeroMass zero_mass = ZeroMass::refused);
+
+/// The warning about what a file holds and no frame can.
+[[nodiscard]] std::string not_used(std::string_view file, const std::vector<std::string>& things);
 
 }  // namespace warpstep::io

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
+#include "io/cell.hpp"
 #include "io/gsd_reader.hpp"
 #include "io/text.hpp"
 
@@ -22,17 +22,6 @@ constexpr std::string_view time_chunk = "warpstep/time";
 constexpr std::string_view size_chunk = "warpstep/system/size";
 constexpr std::string_view label_chunk = "warpstep/system/label";
 constexpr std::string_view state_chunk = "warpstep/system/state";
-
-/// The schema wants a box with every particle inside, so this is an open cube about the origin.
-Box enclosing_box(const std::vector<Vec3d>& positions) {
-  double reach = 0;
-  for (const Vec3d& r : positions) {
-    reach = std::fmax(reach, std::max({std::abs(r.x), std::abs(r.y), std::abs(r.z)}));
-  }
-  using Limits = std::numeric_limits<float>;
-  const double side = reach > 0 ? std::clamp<double>(2.5 * reach, Limits::min(), Limits::max()) : 1;
-  return {.lx = side, .ly = side, .lz = side, .periodic = {false, false, false}};
-}
 
 /// Our chunks of one frame.
 class Extras {
@@ -126,11 +115,12 @@ void GravityWriter::append_frame(const Bodies& bodies, std::span<const std::int6
                chunks);
 }
 
-void read_gravity_frame(const gsd::ContainerReader& container, BodyFile& file) {
+void read_gravity_frame(const gsd::ContainerReader& container, std::optional<std::uint64_t> index,
+                        BodyFile& file) {
   if (container.frames() == 0) container.fail("the GSD file has no frames.");
-  const std::uint64_t last = container.frames() - 1;
-  adopt_frame(read_gsd_frame(container, last, ZeroMass::allowed), file);
-  const Extras extras(container, last);
+  const std::uint64_t frame = index.value_or(container.frames() - 1);
+  adopt_frame(read_gsd_frame(container, frame, ZeroMass::allowed), file);
+  const Extras extras(container, frame);
   read_systems(extras, file);
 
   Systems& systems = file.systems;
@@ -146,6 +136,10 @@ void read_gravity_frame(const gsd::ContainerReader& container, BodyFile& file) {
   extras.require(std::ranges::all_of(systems.times, is_finite), time_chunk);
   if (!systems.times.empty()) file.time = systems.times[0];
   systems.times.resize(systems.size());
+}
+
+bool holds_gravity_frames(const gsd::ContainerReader& container) {
+  return container.names_chunk(id_chunk);
 }
 
 std::int64_t count_systems(const gsd::ContainerReader& container) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -35,8 +36,12 @@ class GravityWriter {
   GsdWriter file_;
 };
 
-/// Fills in `file` from the last frame, whoever wrote it. Throws InputError.
-void read_gravity_frame(const gsd::ContainerReader& container, BodyFile& file);
+/// Fills in `file` from a frame, by default the last, whoever wrote it. Throws InputError.
+void read_gravity_frame(const gsd::ContainerReader& container, std::optional<std::uint64_t> index,
+                        BodyFile& file);
+
+/// Whether GravityWriter wrote the file.
+[[nodiscard]] bool holds_gravity_frames(const gsd::ContainerReader& container);
 
 /// In the first frame; zero unless that is an ensemble's.
 [[nodiscard]] std::int64_t count_systems(const gsd::ContainerReader& container);

@@ -61,13 +61,22 @@ const Entry* ContainerReader::find(std::uint64_t frame, std::string_view name) c
   return nullptr;
 }
 
+bool ContainerReader::names_chunk(std::string_view name) const {
+  return std::ranges::find(names_, name) != names_.end();
+}
+
 void ContainerReader::fail(std::string_view message) const {
   throw InputError(fmt::format("{}: {}", name_, message));
 }
 
+bool ContainerReader::is_inside(std::uint64_t location, std::uint64_t count,
+                                std::uint64_t width) const {
+  return location <= size_ && (width == 0 || count <= (size_ - location) / width);
+}
+
 void ContainerReader::require_inside(std::uint64_t location, std::uint64_t count,
                                      std::uint64_t width, std::string_view part) const {
-  if (location <= size_ && (width == 0 || count <= (size_ - location) / width)) return;
+  if (is_inside(location, count, width)) return;
   fail(fmt::format("the GSD file is truncated or damaged: {} does not fit in its {} bytes.", part,
                    size_));
 }
@@ -102,7 +111,14 @@ void ContainerReader::read_index() {
         entry.frame >= header_.index_entries || (k > 0 && entry.frame < index_[k - 1].frame)) {
       fail(fmt::format("the GSD file is damaged: entry {} of its index is not valid.", k));
     }
-    require_inside(entry.location, entry.rows, entry.columns * size_of(entry.type),
+    const std::uint64_t width = entry.columns * size_of(entry.type);
+    if (is_inside(entry.location, entry.rows, width)) continue;
+    if (const std::uint64_t frame = entry.frame; frame > index_.front().frame) {
+      index_.erase(std::ranges::find(index_, frame, &Entry::frame), index_.end());
+      cut_short_ = true;
+      return;
+    }
+    require_inside(entry.location, entry.rows, width,
                    fmt::format("{} of frame {}", excerpt(names_[entry.name]), entry.frame));
   }
 }
@@ -178,9 +194,7 @@ ContainerWriter::ContainerWriter(const std::filesystem::path& path, std::string_
 void ContainerWriter::write(const Chunk& chunk) {
   const std::size_t name = std::ranges::find(names_, chunk.name) - names_.begin();
   const std::size_t row_size = chunk.columns * size_of(chunk.type);
-  const bool repeated = std::any_of(index_.begin() + stored_entries_, index_.end(),
-                                    [&](const Entry& entry) { return entry.name == name; });
-  if (repeated || chunk.name.empty() || name == max_names || row_size == 0 ||
+  if (has_written(chunk.name) || chunk.name.empty() || name == max_names || row_size == 0 ||
       chunk.bytes.size() % row_size != 0) {
     throw std::invalid_argument(fmt::format("GSD chunk {} is repeated or malformed", chunk.name));
   }
@@ -192,6 +206,11 @@ void ContainerWriter::write(const Chunk& chunk) {
                     .name = static_cast<std::uint16_t>(name),
                     .type = chunk.type,
                     .flags = 0});
+}
+
+bool ContainerWriter::has_written(std::string_view name) const {
+  return std::any_of(index_.begin() + stored_entries_, index_.end(),
+                     [&](const Entry& entry) { return names_[entry.name] == name; });
 }
 
 void ContainerWriter::end_frame() {

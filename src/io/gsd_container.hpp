@@ -65,6 +65,13 @@ class ContainerReader {
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
+  /// Whether the file ends before the data of frames that its index lists. Those are not counted.
+  [[nodiscard]] bool cut_short() const { return cut_short_; }
+
+  /// Of the chunks of all frames.
+  [[nodiscard]] const std::vector<std::string>& chunk_names() const { return names_; }
+  [[nodiscard]] bool names_chunk(std::string_view name) const;
+
   /// Null if the frame has no such chunk.
   [[nodiscard]] const Entry* find(std::uint64_t frame, std::string_view name) const;
 
@@ -80,6 +87,8 @@ class ContainerReader {
   std::vector<T> read_at(std::uint64_t location, std::uint64_t count) const;
   template <class T, class Stored>
   std::vector<T> read_as(const Entry& entry) const;
+  [[nodiscard]] bool is_inside(std::uint64_t location, std::uint64_t count,
+                               std::uint64_t width) const;
   void require_inside(std::uint64_t location, std::uint64_t count, std::uint64_t width,
                       std::string_view part) const;
   void read_names();
@@ -91,6 +100,7 @@ class ContainerReader {
   Header header_{};
   std::vector<std::string> names_;
   std::vector<Entry> index_;
+  bool cut_short_ = false;
 };
 
 /// Writes file version 2.0. A frame's data, names and index entries all go where no reader looks,
@@ -103,6 +113,7 @@ class ContainerWriter {
 
   /// Adds a chunk to the frame that is being written. Each name may appear once in a frame.
   void write(const Chunk& chunk);
+  [[nodiscard]] bool has_written(std::string_view name) const;
   void end_frame();
 
   [[nodiscard]] std::uint64_t frames() const { return frames_; }

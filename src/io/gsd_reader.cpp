@@ -1,9 +1,10 @@
 #include "io/gsd_reader.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <utility>
 
 #include "io/gsd_schema.hpp"
@@ -32,11 +33,17 @@ class FrameReader {
     configuration_.step = scalar("configuration/step", 0);
     read_count();
     read_box();
-    read_type_names();
+    frame_.has_step = file_.names_chunk("configuration/step");
+    configuration_.type_names = read_names("particles/types", {"A"});
     read_particles();
+    read_labels();
+    Topology::for_each_kind(configuration_.topology, [&](const char* kind, auto& links) {
+      read_links(fmt::format("{}s", kind), links);
+    });
+    read_log();
     note_what_is_left();
     check_frame(configuration_, where(), zero_mass);
-    return {std::move(configuration_), std::move(warnings_)};
+    return std::move(frame_);
   }
 
  private:
@@ -52,11 +59,11 @@ class FrameReader {
     return own == nullptr && inherit ? file_.find(0, name) : own;
   }
 
-  /// Empty if there is no such chunk. `Row` is `T` or a `Vec3<T>`.
+  /// Empty if there is no such chunk. `Row` is `T`, or several of them as in `Vec3<T>`.
   template <class T, class Row = T>
   std::vector<Row> table(const Entry* entry, std::string_view name, std::uint64_t rows) const {
     if (entry == nullptr) return {};
-    constexpr std::uint64_t columns = std::is_same_v<T, Row> ? 1 : 3;
+    constexpr std::uint64_t columns = sizeof(Row) / sizeof(T);
     if (entry->rows * entry->columns != rows * columns ||
         (columns > 1 && entry->columns != columns)) {
       fail(fmt::format("{} is {} by {}, and should be {} by {}.", name, entry->rows, entry->columns,
@@ -67,9 +74,8 @@ class FrameReader {
       return values;
     } else {
       std::vector<Row> result(rows);
-      for (std::size_t k = 0; k < rows; ++k) {
-        result[k] = {values[3 * k], values[3 * k + 1], values[3 * k + 2]};
-      }
+      std::ranges::copy(std::as_bytes(std::span(values)),
+                        std::as_writable_bytes(std::span(result)).begin());
       return result;
     }
   }
@@ -99,7 +105,7 @@ class FrameReader {
   }
 
   void note_disagreement(gsd::RealChunk names) {
-    warnings_.push_back(
+    frame_.warnings.push_back(
         fmt::format("{}: {} was changed after Warpstep wrote it, so {} is not used.", where(),
                     names.single, names.exact));
   }
@@ -160,20 +166,20 @@ class FrameReader {
     }
   }
 
-  void read_type_names() {
-    const Entry* entry = find("particles/types");
-    if (entry == nullptr) {
-      configuration_.type_names = {"A"};
-      return;
-    }
+  [[nodiscard]] std::vector<std::string> read_names(std::string_view name,
+                                                    std::vector<std::string> otherwise) const {
+    const Entry* entry = find(name);
+    if (entry == nullptr) return otherwise;
     if (entry->rows > max_types) {
       fail(fmt::format("{} types are more than the limit of {}.", entry->rows, max_types));
     }
     const std::vector<char> letters = file_.read<char>(*entry);
+    std::vector<std::string> names;
     for (std::size_t type = 0; type < entry->rows; ++type) {
       const std::string_view row(letters.data() + type * entry->columns, entry->columns);
-      configuration_.type_names.emplace_back(row.substr(0, row.find('\0')));
+      names.emplace_back(row.substr(0, row.find('\0')));
     }
+    return names;
   }
 
   void read_particles() {
@@ -185,9 +191,95 @@ class FrameReader {
     configuration_.positions.resize(count_);
     configuration_.velocities = real_table<Vec3d>(gsd::velocity_chunk, narrow_all);
     configuration_.masses = real_table<double>(gsd::mass_chunk, narrow_all);
+    configuration_.diameters = real_table<double>(gsd::diameter_chunk, narrow_all);
     configuration_.images = particle_table<std::int32_t, Vec3i>("particles/image");
+    // Writers leave out images that are all zero, as the first frame's often are.
+    if (file_.names_chunk("particles/image")) {
+      configuration_.images.resize(count_);
+      frame_.has_images = !file_.names_chunk(gsd::uncounted_chunk);
+    }
     configuration_.types = particle_table<std::uint32_t>("particles/typeid");
     configuration_.types.resize(count_);
+  }
+
+  /// Other programs may log anything under a name that we use, so it counts only in our shape.
+  [[nodiscard]] const Entry* logged(std::string_view name, bool inherit, std::uint64_t rows,
+                                    std::uint32_t columns) const {
+    const Entry* entry = find(name, inherit);
+    const bool fits = entry != nullptr && entry->rows == rows && entry->columns == columns &&
+                      entry->type != gsd::Type::character;
+    return fits ? entry : nullptr;
+  }
+
+  void read_labels() {
+    configuration_.molecules = particle_table<std::int32_t>(gsd::molecule_chunk);
+    // Some programs store the -1 of a particle in no body as unsigned.
+    for (const std::int64_t body : particle_table<std::int64_t>("particles/body")) {
+      configuration_.bodies.push_back(static_cast<std::int32_t>(body));
+    }
+    if (std::ranges::count(configuration_.bodies, -1) == std::ssize(configuration_.bodies)) {
+      configuration_.bodies.clear();
+    }
+    const Entry* ids = logged(gsd::id_chunk, same_count_, count_, 1);
+    if (ids == nullptr || ids->type >= gsd::Type::float32) return;
+    frame_.ids = file_.read<std::int64_t>(*ids);
+    if (std::ranges::adjacent_find(frame_.ids, std::greater_equal{}) != frame_.ids.end()) {
+      frame_.ids.clear();
+      frame_.passed_over.emplace_back(gsd::id_chunk);
+    }
+  }
+
+  template <std::size_t Size>
+  void read_links(const std::string& group, Links<Size>& links) const {
+    links.type_names = read_names(group + "/types", {});
+    // The first frame's links are not those of other particles.
+    if (!same_count_ && find(group + "/N", false) == nullptr) return;
+    const std::int64_t count = count_of(group);
+    if (count == 0) return;
+    const bool inherit = count == FrameReader(file_, 0).count_of(group);
+    const std::string members = group + "/group";
+    const std::string types = group + "/typeid";
+    if (find(members, inherit) == nullptr) {
+      fail(fmt::format("{}/N is {}, but there is no {}.", group, count, members));
+    }
+    using Members = std::array<std::uint32_t, Size>;
+    links.members = table<std::uint32_t, Members>(find(members, inherit), members, count);
+    links.types = table<std::uint32_t>(find(types, inherit), types, count);
+    links.types.resize(count);
+    if (!links.type_names.empty()) return;
+    const std::size_t last = std::min<std::size_t>(std::ranges::max(links.types), max_types - 1);
+    while (links.type_names.size() <= last) {
+      links.type_names.push_back(std::to_string(links.type_names.size()));
+    }
+  }
+
+  void read_log() {
+    const Entry* forces = logged(gsd::force_chunk, false, count_, 3);
+    configuration_.forces = table<double, Vec3d>(forces, gsd::force_chunk, count_);
+    if (const auto centre = table<double>(find(gsd::centre_chunk, false), gsd::centre_chunk, 3);
+        !centre.empty() && std::isfinite(centre[0] + centre[1] + centre[2])) {
+      frame_.centre = {centre[0], centre[1], centre[2]};
+    }
+    if (const Entry* stage = find(gsd::stage_chunk, false)) {
+      const std::vector<char> letters = file_.read<char>(*stage);
+      frame_.stage.assign(letters.begin(), letters.end());
+    }
+
+    constexpr std::string_view folder = "log/";
+    for (const std::string& name : file_.chunk_names()) {
+      const bool is_time = name == gsd::time_chunk || name == "warpstep/time";
+      if (!is_time && !name.starts_with(folder)) continue;
+      if (name == gsd::id_chunk || (name == gsd::force_chunk && forces != nullptr)) continue;
+      const Entry* entry = logged(name, !is_time && name != gsd::strain_chunk, 1, 1);
+      const double value = entry != nullptr ? file_.read<double>(*entry)[0] : NAN;
+      if (!std::isfinite(value)) {
+        if (find(name, false) != nullptr) frame_.passed_over.push_back(name);
+      } else if (is_time || name == gsd::strain_chunk) {
+        (is_time ? frame_.time : frame_.strain) = value;
+      } else {
+        frame_.log.push_back({.name = name.substr(folder.size()), .value = value});
+      }
+    }
   }
 
   /// Whether any row of a chunk differs from `usual`.
@@ -203,28 +295,30 @@ class FrameReader {
 
   void note_what_is_left() {
     std::vector<std::string> left;
-    for (const char* group :
-         {"bonds", "angles", "dihedrals", "impropers", "constraints", "pairs"}) {
+    for (const char* group : {"impropers", "constraints", "pairs"}) {
       const std::int64_t count = count_of(group);
       if (count > 0) left.push_back(fmt::format("{} {}", count, group));
     }
     if (is_set("particles/charge", {0})) left.emplace_back("charges");
-    if (is_set("particles/diameter", {1})) left.emplace_back("diameters");
-    if (is_set("particles/body", {-1})) left.emplace_back("rigid bodies");
     if (is_set("particles/orientation", {1, 0, 0, 0})) left.emplace_back("orientations");
     if (is_set("particles/moment_inertia", {0})) left.emplace_back("moments of inertia");
     if (is_set("particles/angmom", {0})) left.emplace_back("angular momenta");
-    if (left.empty()) return;
-    warnings_.push_back(fmt::format("{}: these are in the file but are not used: {}.", file_.name(),
-                                    fmt::join(left, ", ")));
+    if (!left.empty()) frame_.warnings.push_back(not_used(file_.name(), left));
+    for (const char* name : {"warpstep/id", "warpstep/radius", "warpstep/system/size"}) {
+      if (find(name, false) != nullptr) frame_.passed_over.emplace_back(name);
+    }
+    if (!file_.cut_short()) return;
+    frame_.warnings.push_back(
+        fmt::format("{}: the file is truncated. Only the {} whole frames before the cut are read.",
+                    file_.name(), file_.frames()));
   }
 
   const gsd::ContainerReader& file_;
   std::uint64_t index_;
   std::uint64_t count_ = 0;
   bool same_count_ = true;
-  Configuration configuration_;
-  std::vector<std::string> warnings_;
+  Frame frame_;
+  Configuration& configuration_ = frame_.configuration;
 };
 
 }  // namespace
@@ -240,11 +334,6 @@ Frame read_gsd_frame(const gsd::ContainerReader& file, std::uint64_t index, Zero
     file.fail(fmt::format("there is no frame {}: the file has {}.", index, file.frames()));
   }
   return FrameReader(file, index).read(zero_mass);
-}
-
-std::int64_t count_in_gsd_frame(const gsd::ContainerReader& file, std::uint64_t index,
-                                std::string_view group) {
-  return FrameReader(file, index).count_of(group);
 }
 
 }  // namespace warpstep::io

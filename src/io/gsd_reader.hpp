@@ -11,8 +11,4 @@ namespace warpstep::io {
 [[nodiscard]] Frame read_gsd_frame(const gsd::ContainerReader& file, std::uint64_t index,
                                    ZeroMass zero_mass = ZeroMass::refused);
 
-/// The rows of a group of that frame, such as "bonds".
-[[nodiscard]] std::int64_t count_in_gsd_frame(const gsd::ContainerReader& file, std::uint64_t index,
-                                              std::string_view group);
-
 }  // namespace warpstep::io

@@ -24,6 +24,18 @@ inline constexpr RealChunk box_chunk = {"configuration/box", "warpstep/box"};
 inline constexpr RealChunk position_chunk = {"particles/position", "warpstep/position"};
 inline constexpr RealChunk velocity_chunk = {"particles/velocity", "warpstep/velocity"};
 inline constexpr RealChunk mass_chunk = {"particles/mass", "warpstep/mass"};
+inline constexpr RealChunk diameter_chunk = {"particles/diameter", "warpstep/diameter"};
+
+// What the schema has no place for. Its own readers give whatever lies under log/.
+inline constexpr const char* time_chunk = "log/time";
+inline constexpr const char* strain_chunk = "log/strain";
+inline constexpr const char* id_chunk = "log/particles/id";
+inline constexpr const char* force_chunk = "log/particles/force";
+inline constexpr const char* molecule_chunk = "warpstep/molecule";
+inline constexpr const char* stage_chunk = "warpstep/stage";
+inline constexpr const char* centre_chunk = "warpstep/centre";
+/// Marks a frame whose images only count the writer's own wrapping.
+inline constexpr const char* uncounted_chunk = "warpstep/crossings_uncounted";
 
 /// The nearest finite float.
 [[nodiscard]] float narrow(double value);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/configuration.hpp"
+#include "io/frame_writer.hpp"
 #include "io/gsd_chunk.hpp"
 #include "io/gsd_container.hpp"
 
@@ -13,7 +14,7 @@ namespace warpstep::io {
 
 /// Writes frames in the HOOMD schema. The file is readable after every frame, even if the process
 /// is killed in the middle of the next. Failures throw RunError with the cause.
-class GsdWriter {
+class GsdWriter final : public FrameWriter {
  public:
   enum class Precision {
     /// The schema's floats, and doubles only where floats cannot hold the values, as in SI units.
@@ -28,22 +29,24 @@ class GsdWriter {
   /// `configuration` must have a box. As the schema requires, particles beyond a periodic face are
   /// wrapped, and their images count it. Name `extra` chunks `warpstep/state/...`.
   void append(const Configuration& configuration, std::span<const gsd::Chunk> extra = {});
+  void append(const Frame& frame, std::span<const gsd::Chunk> extra);
+  void append(const Frame& frame) override { append(frame, {}); }
 
  private:
-  /// Readers take a chunk that a frame lacks from the first frame.
-  struct FirstFrame {
-    std::vector<std::uint32_t> types;
-    std::vector<double> masses;
-    bool has_velocities = false;
-    bool has_images = false;
-  };
-
+  /// `about` gives all but the configuration.
+  void write_frame(const Configuration& configuration, const Frame& about,
+                   std::span<const gsd::Chunk> extra);
   void write_box(const Box& box);
   void write_particles(const Configuration& configuration);
+  void write_log(const Frame& about, std::size_t count);
 
   gsd::ContainerWriter file_;
   Precision precision_;
-  FirstFrame first_;
+  /// Readers take a chunk that a frame lacks from the first frame, so what seldom changes is kept
+  /// to compare with.
+  Frame first_;
+  bool first_has_velocities_ = false;
+  bool first_has_images_ = false;
 };
 
 }  // namespace warpstep::io

@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "io/text.hpp"
-#include "warpstep/error.hpp"
 
 namespace warpstep::io {
 
@@ -22,7 +21,7 @@ LineReader::LineReader(const std::filesystem::path& path)
 
 std::optional<std::string_view> LineReader::next() {
   std::size_t length = 0;
-  // One byte past the line's end must be in view, to tell CRLF from CR.
+  // One byte past a CR must be in view, to tell it from CRLF.
   do {
     const std::string_view text = ahead();
     const std::string_view to_feed = text.substr(0, text.find('\n', length));
@@ -31,7 +30,7 @@ std::optional<std::string_view> LineReader::next() {
       ++number_;
       fail("the line is longer than the limit of 1 MiB. Is this a text file?");
     }
-  } while (length + 1 >= ahead().size() && refill());
+  } while (length + 1 >= ahead().size() && ahead().substr(length) != "\n" && refill());
 
   const std::string_view text = ahead();
   if (text.empty()) return std::nullopt;
@@ -40,6 +39,7 @@ std::optional<std::string_view> LineReader::next() {
   for (std::size_t at = 0; (at = line.find(no_break_space, at)) != line.npos;) {
     std::fill_n(buffer_.data() + begin_ + at, no_break_space.size(), ' ');
   }
+  open_ = length == text.size();
   last_begin_ = begin_;
   begin_ += std::min(text.size(), length + (text.substr(length).starts_with("\r\n") ? 2 : 1));
   ++number_;
@@ -84,8 +84,11 @@ bool LineReader::refill() {
   int status = Z_OK;
   const char* cause = gzerror(file_.get(), &status);  // Begins with the file's name.
   if (status == Z_ERRNO) throw InputError(fmt::format("{}.", cause));
-  if (status != Z_OK) {
-    throw InputError(fmt::format("{}: the gzip data is cut short or damaged.", cause));
+  if (status == Z_BUF_ERROR) {
+    // What came before the cut is given first.
+    if (count <= 0) throw CutShort(fmt::format("{}: the gzip data is cut short.", cause));
+  } else if (status != Z_OK) {
+    throw InputError(fmt::format("{}: the gzip data is damaged.", cause));
   }
   buffer_.resize(kept + count);
   return count > 0;

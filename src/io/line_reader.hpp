@@ -8,11 +8,19 @@
 #include <string>
 #include <string_view>
 
+#include "warpstep/error.hpp"
+
 struct gzFile_s;
 
 namespace warpstep::io {
 
 inline constexpr std::size_t max_line_length = std::size_t{1} << 20;
+
+/// A file ends where it cannot. The frames before are whole.
+class CutShort : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 /// The lines of a text file, gzipped or not, in bounded memory. Failures throw InputError.
 class LineReader {
@@ -26,6 +34,8 @@ class LineReader {
   std::optional<std::string_view> next_filled();
   /// Makes `next` give once more the line that it has just given.
   void put_back();
+  /// Whether the line last given has no line end, and so is the last and may be cut short.
+  [[nodiscard]] bool line_is_open() const { return open_; }
 
   /// For a binary file: the next `count` bytes, or fewer at its end, valid until the next call.
   std::string_view next_bytes(std::size_t count);
@@ -51,6 +61,7 @@ class LineReader {
   std::size_t begin_ = 0;
   std::size_t last_begin_ = 0;
   std::int64_t number_ = 0;
+  bool open_ = false;
 };
 
 }  // namespace warpstep::io

@@ -9,8 +9,8 @@
 #include <cstring>
 #include <utility>
 
-#include "io/output_file.hpp"
 #include "io/text.hpp"
+#include "io/text_output.hpp"
 #include "warpstep/error.hpp"
 
 namespace warpstep::io {
@@ -188,11 +188,6 @@ Systems read_systems(Numbers& numbers, const Counts& counts, bool binary) {
   return systems;
 }
 
-bool is_swarm_id(const std::string& label) {
-  const auto id = parse_integer(label);
-  return id && std::in_range<std::int32_t>(*id) && std::to_string(*id) == label;
-}
-
 /// The attributes of each of `owners`. Without any, each has one 0, as in Swarm-NG's default build.
 class Attributes {
  public:
@@ -238,6 +233,11 @@ bool begins_like_swarm_binary(std::string_view bytes) {
   return counts.plausible();
 }
 
+bool is_swarm_id(const std::string& label) {
+  const auto id = parse_integer(label);
+  return id && std::in_range<std::int32_t>(*id) && std::to_string(*id) == label;
+}
+
 bool fits_swarm(const Systems& systems) {
   for (std::size_t system = 1; system < systems.size(); ++system) {
     if (systems.bodies_in(system) != systems.bodies_in(0)) return false;
@@ -252,7 +252,7 @@ void write_swarm_text(const std::filesystem::path& path, const Systems& systems)
   const Attributes of_bodies(extras.body_attributes, bodies.size());
   const bool keeps_labels = std::ranges::all_of(systems.labels, is_swarm_id);
 
-  OutputFile file(path);
+  TextOutput file(path);
   fmt::memory_buffer text;
   const auto out = fmt::appender(text);
   fmt::format_to(out, "{} {}\n{} {} {} {}\n\n\n", swarm_tag, text_version, systems.bodies_in(0),
@@ -272,11 +272,10 @@ void write_swarm_text(const std::filesystem::path& path, const Systems& systems)
                      fmt::join(attributes.subspan(1), " "));
     }
     text.push_back('\n');
-    if (text.size() > (1 << 20) || system + 1 == systems.size()) {
-      file.append(std::as_bytes(std::span(text.data(), text.size())));
-      text.clear();
-    }
+    file.write({text.data(), text.size()});
+    text.clear();
   }
+  file.flush();
 }
 
 }  // namespace warpstep::io

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 #include "io/line_reader.hpp"
@@ -18,6 +19,9 @@ inline constexpr std::string_view swarm_tag = "SwarmDataFile";
 
 /// Whether a file's first bytes can be the four counts of a binary snapshot, which has no tag.
 [[nodiscard]] bool begins_like_swarm_binary(std::string_view bytes);
+
+/// Whether a label can be written as it is.
+[[nodiscard]] bool is_swarm_id(const std::string& label);
 
 /// Whether the format can hold these: there are some, and all have as many bodies.
 [[nodiscard]] bool fits_swarm(const Systems& systems);

@@ -14,20 +14,33 @@ namespace warpstep::io {
 namespace {
 
 // In the order of `Role` and of `Element`. Names are compared without case or punctuation.
-constexpr std::array<std::string_view, 14> role_aliases = {"",
-                                                           "",
-                                                           "system sys systemid sysid systemname",
-                                                           "id particleid bodyid starid",
-                                                           "host hostid",
-                                                           "time",
-                                                           "mass m masses",
-                                                           "radius radii",
-                                                           "x rx posx xpos positionx",
-                                                           "y ry posy ypos positiony",
-                                                           "z rz posz zpos positionz",
-                                                           "vx velx xvel velocityx xdot",
-                                                           "vy vely yvel velocityy ydot",
-                                                           "vz velz zvel velocityz zdot"};
+constexpr std::array<std::string_view, role_count> role_aliases = {
+    "",
+    "",
+    "system sys systemid sysid systemname",
+    "id particleid bodyid starid",
+    "host hostid",
+    "time",
+    "mass m masses",
+    "radius radii",
+    "x rx posx xpos positionx",
+    "y ry posy ypos positiony",
+    "z rz posz zpos positionz",
+    "vx velx xvel velocityx xdot",
+    "vy vely yvel velocityy ydot",
+    "vz velz zvel velocityz zdot",
+    "",
+    "type species element typename typeid atomtype particletype",
+    "ix imx imagex",
+    "iy imy imagey",
+    "iz imz imagez",
+    "fx forcex",
+    "fy forcey",
+    "fz forcez",
+    "diameter diam diameters",
+    "molecule mol molid moleculeid",
+    "body",
+};
 constexpr std::array<std::string_view, element_names.size()> element_aliases = {
     "a sma semimajoraxis",
     "period p per",
@@ -192,6 +205,9 @@ bool has(std::span<const Column> columns, Role role) {
 }
 
 void settle_columns(std::vector<Column>& columns, std::string_view where) {
+  for (Column& column : columns) {
+    if (column.role > Role::element) column.role = Role::unknown;
+  }
   if (has(columns, Role::element) && !has(columns, Role::x) && !has(columns, Role::vx)) {
     heed_capitals(columns);
     Checker(columns, where).check_elements();

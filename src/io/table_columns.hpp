@@ -1,6 +1,7 @@
-// What the columns of a table of bodies mean.
+// What the columns of a table mean.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -27,7 +28,25 @@ enum class Role : std::uint8_t {
   vy,
   vz,
   element,
+  // Gravity has no use for the rest.
+  type,
+  ix,
+  iy,
+  iz,
+  fx,
+  fy,
+  fz,
+  diameter,
+  molecule,
+  body,
 };
+
+inline constexpr std::size_t role_count = static_cast<std::size_t>(Role::body) + 1;
+
+/// A component of the vector whose first is `first`.
+constexpr Role along(Role first, int axis) {
+  return static_cast<Role>(static_cast<int>(first) + axis);
+}
 
 struct Column {
   std::string name;  ///< As written, without its unit.
@@ -36,7 +55,7 @@ struct Column {
   Element element = Element::a;  ///< If that is its role.
 
   [[nodiscard]] bool used() const { return role > Role::skipped; }
-  [[nodiscard]] bool numeric() const { return role >= Role::host; }
+  [[nodiscard]] bool numeric() const { return role >= Role::host && role != Role::type; }
   /// Warpstep's own name for it.
   [[nodiscard]] std::string_view meaning() const;
 };
@@ -46,8 +65,8 @@ struct Column {
 
 [[nodiscard]] bool has(std::span<const Column> columns, Role role);
 
-/// Makes the columns those of either states or elements, with each quantity once. Throws
-/// InputError, beginning with `where`, if one is missing or ambiguous.
+/// For gravity: makes the columns those of either states or elements, with each quantity once.
+/// Throws InputError, beginning with `where`, if one is missing or ambiguous.
 void settle_columns(std::vector<Column>& columns, std::string_view where);
 
 }  // namespace warpstep::io

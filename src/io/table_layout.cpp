@@ -25,6 +25,7 @@ struct Heading {
   }
   /// A sentence in a comment may well mention x, y and z.
   [[nodiscard]] bool is_header() const {
+    if (columns.size() == 2) return has(columns, Role::x) && has(columns, Role::y);
     return known() >= 3 && (2 * known() > std::ssize(columns) || (!comment && known() >= 4));
   }
 };
@@ -109,9 +110,8 @@ struct Preamble {
   std::optional<std::string> first_row;
 };
 
-Preamble read_preamble(LineReader& source, std::size_t named) {
+Preamble read_preamble(LineReader& source, std::ptrdiff_t numbers_in_a_row) {
   constexpr std::size_t most_numeric_lines = 16;
-  const std::ptrdiff_t numbers_in_a_row = named == 0 ? 6 : 4;
   Preamble above;
   while (const auto line = source.next_filled()) {
     if (has_no_cells(*line)) continue;
@@ -168,7 +168,7 @@ std::vector<Column> columns_from(std::span<const std::string> names, std::string
                                   : column_named(name));
     if (columns.back().role != Role::unknown) continue;
     throw InputError(fmt::format(
-        R"({}: {} is not a known column. Use system, id, time, mass, radius, x, y, z, vx, vy, vz or an orbital element, or "-" to skip one.)",
+        R"({}: {} is not a known column. Use system, id, type, time, mass, radius, diameter, x, y, z, vx, vy, vz, ix, iy, iz or an orbital element, or "-" to skip one.)",
         where, excerpt(name)));
   }
   return columns;
@@ -227,17 +227,9 @@ std::vector<Column> infer_columns(std::ptrdiff_t count, std::string_view where) 
   return columns_from(std::span(names).last(count), where);
 }
 
-}  // namespace
-
-Layout read_layout(LineReader& source, std::span<const std::string> names) {
-  Preamble above = read_preamble(source, names.size());
-  Layout layout;
-  read_numeric_lines(above, source, layout);
-  if (!above.header && !above.first_row && !layout.rows && names.empty()) {
-    throw InputError(fmt::format(
-        "{}: the file {}. A table of bodies begins with a header such as mass,x,y,z,vx,vy,vz.",
-        source.name(), source.number() == 0 ? "is empty" : "has no header and no rows of numbers"));
-  }
+/// The columns as `names` or else the header gives them, and where they are given.
+std::string name_columns(Preamble& above, std::span<const std::string> names,
+                         const LineReader& source, Layout& layout) {
   const Row row(above.first_row.value_or(""));
   // One word for each column is a header, even if few of the words are known.
   if (const Heading& text = above.last_text; !above.header && row.cells > 0 &&
@@ -245,25 +237,77 @@ Layout read_layout(LineReader& source, std::span<const std::string> names) {
                                              (text.known() >= 2 || text.separator != ' ')) {
     above.header = text;
   }
-
-  std::string where;
   if (!names.empty()) {
-    where = source.name() + ": in `columns`";
+    std::string where = source.name() + ": in `columns`";
     layout.columns = columns_from(names, where);
     if (above.header) reconcile(layout.columns, *above.header, source);
-  } else if (above.header) {
-    where = fmt::format("{}:{}", source.name(), above.header->line);
-    layout.columns = above.header->columns;
-  } else {
-    where = fmt::format("{}:{}", source.name(), source.number() + 1);
-    layout.columns = infer_columns(above.first_row ? row.cells : 8, where);
+    return where;
+  }
+  if (above.header) layout.columns = above.header->columns;
+  return fmt::format("{}:{}", source.name(),
+                     above.header ? above.header->line : source.number() + 1);
+}
+
+void settle_separator(const Preamble& above, Layout& layout) {
+  const std::string row = above.first_row.value_or("");
+  layout.separator = choose_separator(row, layout.columns,
+                                      above.header ? above.header->separator : Row(row).separator);
+  layout.columns = columns_under(std::move(layout.columns), layout.separator);
+}
+
+}  // namespace
+
+Layout read_body_layout(LineReader& source, std::span<const std::string> names) {
+  Preamble above = read_preamble(source, names.empty() ? 6 : 4);
+  Layout layout;
+  read_numeric_lines(above, source, layout);
+  if (!above.header && !above.first_row && !layout.rows && names.empty()) {
+    throw InputError(fmt::format(
+        "{}: the file {}. A table of bodies begins with a header such as mass,x,y,z,vx,vy,vz.",
+        source.name(), source.number() == 0 ? "is empty" : "has no header and no rows of numbers"));
+  }
+  const std::string where = name_columns(above, names, source, layout);
+  if (layout.columns.empty()) {
+    layout.columns = infer_columns(above.first_row ? Row(*above.first_row).cells : 8, where);
     layout.inferred = true;
   }
   settle_columns(layout.columns, where);
-  layout.separator = choose_separator(above.first_row.value_or(""), layout.columns,
-                                      above.header ? above.header->separator : row.separator);
-  layout.columns = columns_under(std::move(layout.columns), layout.separator);
+  settle_separator(above, layout);
   return layout;
+}
+
+Layout read_particle_layout(LineReader& source, std::span<const std::string> names) {
+  Preamble above = read_preamble(source, names.empty() ? 3 : 2);
+  if (source.number() == 0 && !above.first_row) {
+    throw InputError(fmt::format("{}: the file is empty.", source.name()));
+  }
+  Layout layout;
+  const std::string where = name_columns(above, names, source, layout);
+  if (!has(layout.columns, Role::x) || !has(layout.columns, Role::y)) {
+    throw InputError(fmt::format(
+        "{}: no columns are named x and y. A table needs a header such as type,x,y,z, or else "
+        "`columns`. XYZ needs the number of particles on its first line. The other formats that "
+        "can be read are GSD, and LAMMPS's data files and text dumps.",
+        where));
+  }
+  settle_separator(above, layout);
+  return layout;
+}
+
+bool is_body_table(const LineReader& source, std::span<const std::string> names) {
+  std::vector<Column> columns;
+  for (const std::string& name : names) columns.push_back(column_named(name));
+  constexpr std::size_t most_lines = 50;
+  const auto lines = split(source.ahead(), "\r\n");
+  for (std::size_t k = 0; columns.empty() && k < std::min(lines.size(), most_lines); ++k) {
+    if (Heading line = read_heading(lines[k], 0); line.is_header()) columns.swap(line.columns);
+  }
+  const auto any_of = [&](std::initializer_list<Role> roles) {
+    return std::ranges::any_of(roles, [&](Role role) { return has(columns, role); });
+  };
+  if (!any_of({Role::x}) || any_of({Role::system})) return true;
+  return any_of({Role::mass}) && any_of({Role::z}) &&
+         !any_of({Role::type, Role::ix, Role::fx, Role::diameter, Role::molecule});
 }
 
 }  // namespace warpstep::io

@@ -27,8 +27,13 @@ struct Layout {
 inline constexpr std::string_view name_the_columns =
     R"(Add a header, or name them in order, like columns = ["mass", "x", "y", "z", "vx", "vy", "vz"], with "-" for one to skip.)";
 
-/// Reads all that stands above the first row. `names`, unless empty, are the columns. Throws
-/// InputError.
-[[nodiscard]] Layout read_layout(LineReader& source, std::span<const std::string> names);
+/// Both read all that stands above the first row. `names`, unless empty, are the columns. They
+/// throw InputError.
+[[nodiscard]] Layout read_body_layout(LineReader& source, std::span<const std::string> names);
+[[nodiscard]] Layout read_particle_layout(LineReader& source, std::span<const std::string> names);
+
+/// Whether a table that has just been opened is one of gravitating bodies, and not of particles
+/// with types. One that could be either is.
+[[nodiscard]] bool is_body_table(const LineReader& source, std::span<const std::string> names);
 
 }  // namespace warpstep::io

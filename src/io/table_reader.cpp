@@ -51,7 +51,7 @@ class TableReader {
       : source_(source),
         file_(file),
         most_in_system_(options.most_in_system),
-        layout_(read_layout(source, options.columns)),
+        layout_(read_body_layout(source, options.columns)),
         numbers_(source) {}
 
   void read() && {
@@ -60,8 +60,8 @@ class TableReader {
     file_.time = layout_.time.value_or(0);
     while (const auto line = source_.next()) {
       if (is_comment(*line)) continue;
-      split_row(*line);
-      if (!cells_.empty()) read_row(*line);
+      const bool whole = split_row(*line, layout_.separator, columns_.size(), cells_);
+      if (!cells_.empty()) read_row(whole);
     }
     numbers_.finish();
     check_count();
@@ -150,14 +150,6 @@ class TableReader {
          "Put the star first, with its elements empty or 0.");
   }
 
-  void split_row(std::string_view line) {
-    split_cells(line, layout_.separator, cells_);
-    if (layout_.separator != '\t' || cells_.size() == columns_.size()) return;
-    // A row typed by hand may have a space for a tab, or two tabs for one.
-    if (std::ranges::count(line, '\t') + 1 == std::ssize(columns_)) return;
-    if (Cells words = split_cells(line, ' '); words.size() == columns_.size()) cells_.swap(words);
-  }
-
   /// Finds the row's system, or begins one.
   void enter_system() {
     const std::string_view label = file_.names_systems ? cell(system_column_) : "0";
@@ -179,17 +171,11 @@ class TableReader {
     system_in_row_.push_back(system_);
   }
 
-  void read_row(std::string_view line) {
+  void read_row(bool whole) {
     enter_system();
     const bool first = sizes_[system_] == 1;
     const bool is_star = first && has_elements_ && !has_hosts_;
-    if (cells_.size() > columns_.size()) fail_on_length();
-    if (cells_.size() < columns_.size() && !is_star) {
-      // Cells that are not used may be empty, but a row without their separators was cut off.
-      const char separator = layout_.separator;
-      const auto present = separator == ' ' ? 0 : std::ranges::count(line, separator) + 1;
-      if (present < std::ssize(columns_)) fail_on_length();
-    }
+    if (!whole && (!is_star || cells_.size() > columns_.size())) fail_on_length();
 
     Bodies& bodies = systems_.bodies;
     double& mass = bodies.masses.emplace_back();
@@ -199,10 +185,6 @@ class TableReader {
     file_.lines.push_back(source_.number());
     for (std::size_t k = 0; k < columns_.size(); ++k) {
       switch (columns_[k].role) {
-        case Role::unknown:
-        case Role::skipped:
-        case Role::system:
-          break;
         case Role::id:
           read_id(k);
           break;
@@ -238,6 +220,8 @@ class TableReader {
           break;
         case Role::element:
           is_star ? check_star(k) : file_.elements.back().set(columns_[k].element, real(k));
+          break;
+        default:
           break;
       }
     }

@@ -78,6 +78,18 @@ Cells split_cells(std::string_view line, char separator) {
   return cells;
 }
 
+bool split_row(std::string_view line, char separator, std::size_t width, Cells& cells) {
+  split_cells(line, separator, cells);
+  if (cells.size() == width || cells.empty()) return true;
+  const auto places = static_cast<std::size_t>(std::ranges::count(line, separator)) + 1;
+  // A row typed by hand may have a space for a tab, or two tabs for one.
+  if (separator == '\t' && places != width) {
+    if (Cells words = split_cells(line, ' '); words.size() == width) cells.swap(words);
+  }
+  // Cells that are not used may be empty, but a row without their separators was cut off.
+  return cells.size() == width || (cells.size() < width && separator != ' ' && places >= width);
+}
+
 bool is_comment(std::string_view line) {
   // A row that begins with a spreadsheet's error must not vanish.
   constexpr std::array errors = {"#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!"};
@@ -99,6 +111,15 @@ std::string text_of(std::string_view cell) {
   std::string text(cell);
   for (std::size_t at = 0; (at = text.find("\"\"", at)) != npos; ++at) text.erase(at, 1);
   return text;
+}
+
+std::string cell_of(std::string_view text) {
+  // A spreadsheet takes -1 for the number that it is.
+  const bool formula =
+      text.find_first_of("=+-@") == 0 && !(text.starts_with('-') && parse_real(text));
+  std::string cell = formula ? "'" : "";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell.find_first_of(",;|#\" \t\r\n") == npos ? cell : '"' + cell + '"';
 }
 
 std::optional<double> NumberReader::read(std::string_view cell) {

@@ -22,6 +22,9 @@ inline constexpr std::array separators = {';', ',', '|', '\t', ' '};
 void split_cells(std::string_view line, char separator, Cells& cells);
 [[nodiscard]] Cells split_cells(std::string_view line, char separator);
 
+/// `split_cells` for a row under `width` columns. False if it has cells, but too many or too few.
+bool split_row(std::string_view line, char separator, std::size_t width, Cells& cells);
+
 [[nodiscard]] bool is_comment(std::string_view line);
 
 /// Whether a cell is meant as a number, even if it is NaN or has a decimal comma.
@@ -29,6 +32,10 @@ void split_cells(std::string_view line, char separator, Cells& cells);
 
 /// A cell as the user's text, without what CSV added to it.
 [[nodiscard]] std::string text_of(std::string_view cell);
+
+/// The reverse: quoted if it holds a separator, and behind an apostrophe if a spreadsheet would
+/// take it for a formula.
+[[nodiscard]] std::string cell_of(std::string_view text);
 
 /// Reads the numbers of one file. A comma is a decimal mark if no number has a point, and some
 /// number shows that it does not group thousands.

@@ -65,6 +65,16 @@ std::optional<std::int64_t> parse_integer(std::string_view word) {
   return static_cast<std::int64_t>(*real);
 }
 
+std::string joined(const std::vector<std::string>& parts, std::string_view between) {
+  std::string text;
+  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : between) += part;
+  return text;
+}
+
+void add_once(std::vector<std::string>& items, std::string_view item) {
+  if (std::ranges::find(items, item) == items.end()) items.emplace_back(item);
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {

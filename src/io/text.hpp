@@ -20,6 +20,11 @@ void split(std::string_view text, std::vector<std::string_view>& words);
 /// A whole number, which may be spelled as a real one (3.0, 1e3), or nothing.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view word);
 
+[[nodiscard]] std::string joined(const std::vector<std::string>& parts,
+                                 std::string_view between = ", ");
+/// Adds `item` unless it is there.
+void add_once(std::vector<std::string>& items, std::string_view item);
+
 [[nodiscard]] std::string lower_case(std::string_view text);
 [[nodiscard]] bool is_utf8(const std::string& text);
 /// The start of `text` in quotes, with unprintable characters escaped, for a message.

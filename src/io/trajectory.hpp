@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -8,10 +9,13 @@
 
 #include "io/format.hpp"
 #include "io/frame.hpp"
+#include "io/line_reader.hpp"
 
 namespace warpstep::io {
 
-class FrameSource;
+namespace gsd {
+class ContainerReader;
+}
 
 /// What a file may leave open.
 struct ReadOptions {
@@ -27,6 +31,8 @@ struct ReadOptions {
 class Trajectory {
  public:
   explicit Trajectory(const std::filesystem::path& path, const ReadOptions& options = {});
+  /// From a file that has just been opened.
+  Trajectory(LineReader source, ReadOptions options);
   Trajectory(Trajectory&&) noexcept;
   Trajectory& operator=(Trajectory&&) noexcept;
   ~Trajectory();
@@ -37,17 +43,25 @@ class Trajectory {
   [[nodiscard]] std::optional<Frame> next();
   /// Passes over a frame without reading its particles. False at the end.
   bool skip();
+  /// The last of the frames that are left, if any is.
+  [[nodiscard]] std::optional<Frame> last();
 
   /// Of all frames so far, each said once.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  /// Reads into `frame`, or skips if that is null.
+  bool advance(std::optional<Frame>* frame);
+  std::optional<Frame> read_frame();
+  bool skip_frame();
   void warn(std::string warning);
 
-  std::string name_;
-  Format format_ = Format::table;
-  std::unique_ptr<FrameSource> source_;  ///< Null after the end.
-  std::int64_t frames_ = 0;
+  LineReader text_;
+  ReadOptions options_;
+  Format format_;
+  std::unique_ptr<gsd::ContainerReader> gsd_;
+  std::uint64_t frames_ = 0;
+  bool ended_ = false;
   std::vector<std::string> warnings_;
 };
 

@@ -2,13 +2,13 @@
 #include "io/xyz_header.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
+#include <span>
 
+#include "io/rumd_header.hpp"
 #include "io/text.hpp"
+#include "io/type_names.hpp"
 
 namespace warpstep::io::xyz {
 namespace {
@@ -95,10 +95,12 @@ class Pairs {
     return value;
   }
 
- private:
   struct Pair {
     std::string_view key, value;
   };
+  [[nodiscard]] const std::vector<Pair>& all() const { return pairs_; }
+
+ private:
   const LineReader& source_;
   std::vector<Pair> pairs_;
 };
@@ -154,30 +156,37 @@ std::array<bool, 3> parse_periodic(std::string_view text, const LineReader& sour
   return periodic;
 }
 
+/// A column under one of its names, which are separated by blanks.
 struct Property {
-  std::string_view name;
-  Columns::Place Columns::*place;
-  std::size_t width;
+  std::string_view names;
+  Role role;
+  std::size_t width = 1;
 };
 
-constexpr std::array<Property, 16> known_properties = {{
-    {"species", &Columns::species, 1},
-    {"element", &Columns::species, 1},
-    {"type", &Columns::type, 1},
-    {"z", &Columns::atomic_number, 1},
-    {"pos", &Columns::position, 3},
-    {"positions", &Columns::position, 3},
-    {"vel", &Columns::velocity, 3},
-    {"velo", &Columns::velocity, 3},
-    {"velocity", &Columns::velocity, 3},
-    {"velocities", &Columns::velocity, 3},
-    {"momenta", &Columns::momentum, 3},
-    {"mass", &Columns::mass, 1},
-    {"masses", &Columns::mass, 1},
-    {"id", &Columns::id, 1},
-    {"image", &Columns::image, 3},
-    {"images", &Columns::image, 3},
+/// A file that gives one of these in another shape, or twice, is refused.
+constexpr std::array<Property, 5> core_properties = {{
+    {"pos positions", Role::x, 3},
+    {"vel velo velocity velocities", Role::vx, 3},
+    {"mass masses", Role::mass},
+    {"id", Role::id},
+    {"image images", Role::ix, 3},
 }};
+
+/// Programs use these names for other things too, so they count only in this shape.
+constexpr std::array<Property, 5> other_properties = {{
+    {"forces force", Role::fx, 3},
+    {"diameter diameters", Role::diameter},
+    {"radius radii", Role::radius},
+    {"molecule mol mol-id", Role::molecule},
+    {"body", Role::body},
+}};
+
+const Property* find_property(std::span<const Property> properties, std::string_view name) {
+  const auto found = std::ranges::find_if(properties, [&](const Property& property) {
+    return std::ranges::count(split(property.names, " "), name) > 0;
+  });
+  return found == properties.end() ? nullptr : &*found;
+}
 
 /// What a run computes for itself loses nothing by being left out.
 bool is_result(std::string_view name) {
@@ -185,59 +194,115 @@ bool is_result(std::string_view name) {
          name.ends_with("energies") || name.ends_with("stresses");
 }
 
-/// Fills `columns`, and returns the names of those that it has no place for.
-std::vector<std::string_view> parse_properties(std::string_view text, Columns& columns,
-                                               const LineReader& source) {
-  const auto fail = [&](std::string_view problem) {
-    source.fail(
-        fmt::format("Properties {}. An example is Properties=species:S:1:pos:R:3.", problem));
+[[noreturn]] void refuse_properties(std::string_view problem, const LineReader& source) {
+  source.fail(fmt::format("Properties {}. An example is Properties=species:S:1:pos:R:3.", problem));
+}
+
+/// Gives the next `width` columns their meaning. False if they have none.
+bool place_property(const std::string& name, bool numeric, std::size_t width, Header& header,
+                    const LineReader& source) {
+  const std::size_t column = header.width;
+  const auto claim = [&](Places::Place& place, std::size_t needed) {
+    if (width != needed) {
+      refuse_properties(
+          fmt::format("gives {} {} columns, and it must have {}", name, width, needed), source);
+    }
+    if (place) refuse_properties(fmt::format("gives {} twice, perhaps by two names", name), source);
+    place = column;
+    return true;
   };
+  if (name == "species" || name == "element") return claim(header.species, 1);
+  if (name == "type") return claim(header.type, 1);
+  if (name == "z") return claim(header.atomic_number, 1);
+  if (name == "momenta") return claim(header.momentum, 3);
+
+  const Property* property = find_property(core_properties, name);
+  if (property == nullptr) {
+    property = find_property(other_properties, name);
+    if (property == nullptr || !numeric || width != property->width) return false;
+    if (header.places[property->role]) return false;
+  }
+  claim(header.places[property->role], property->width);
+  if (width == 3) header.places.set_vector(property->role, column);
+  return true;
+}
+
+/// Places the columns, and returns the names of those that mean nothing here.
+std::vector<std::string> parse_properties(std::string_view text, Header& header,
+                                          const LineReader& source) {
   const auto fields = split(text, ": \t");
-  if (fields.size() % 3 != 0) fail("is not a list of name:type:count");
-  std::vector<std::string_view> unused;
-  std::size_t count = 0;
+  if (fields.size() % 3 != 0) refuse_properties("is not a list of name:type:count", source);
+  std::vector<std::string> unused;
   for (std::size_t k = 0; k < fields.size(); k += 3) {
     const std::string name = lower_case(fields[k]);
     const std::string type = lower_case(fields[k + 1]);
     const auto width = static_cast<std::size_t>(parse_integer(fields[k + 2]).value_or(0));
-    if ((type != "s" && type != "r" && type != "i" && type != "l") || width == 0 ||
-        width > max_line_length) {
-      fail(fmt::format("needs a type (S, R, I or L) and a count after {}", excerpt(fields[k])));
+    const bool numeric = type == "r" || type == "i";
+    if ((!numeric && type != "s" && type != "l") || width == 0 || width > max_line_length) {
+      refuse_properties(
+          fmt::format("needs a type (S, R, I or L) and a count after {}", excerpt(fields[k])),
+          source);
     }
-    const auto* known = std::ranges::find(known_properties, name, &Property::name);
-    if (known != known_properties.end()) {
-      if (width != known->width) {
-        fail(fmt::format("gives {} {} columns, and it must have {}", name, width, known->width));
-      }
-      if (columns.*known->place) fail(fmt::format("gives {} twice, perhaps by two names", name));
-      columns.*known->place = count;
-    } else if (!is_result(name)) {
-      unused.push_back(fields[k]);
+    if (!place_property(name, numeric, width, header, source)) {
+      (is_result(name) ? header.frame.passed_over : unused).emplace_back(fields[k]);
     }
-    count += width;
+    header.width += width;
   }
-  if (!columns.position) fail("has no pos");
-  columns.count = count;
+  if (!header.places[Role::x]) refuse_properties("has no pos", source);
   return unused;
 }
 
 void read_columns(const Pairs& pairs, const LineReader& source, Header& header) {
-  Columns& columns = header.columns;
   const auto properties = pairs.find("Properties");
-  if (!properties) {
-    columns.species = 0;
-    columns.position = 1;
-    return;
-  }
-  auto unused = parse_properties(*properties, columns, source);
-  if (columns.species && columns.type && header.declared_types.empty()) {
+  if (!properties) return header.take_plain_columns();
+  auto unused = parse_properties(*properties, header, source);
+  if (header.species && header.type && header.declared_types.empty()) {
     unused.emplace_back("type (the species name the types)");
   }
   if (!unused.empty()) {
-    header.warnings.push_back(
-        source.located(fmt::format("these columns are not used: {}.", fmt::join(unused, ", "))));
+    header.frame.warnings.push_back(
+        source.located(fmt::format("these columns are not used: {}.", joined(unused))));
   }
-  if (columns.velocity) columns.momentum.reset();
+  if (header.places[Role::vx]) header.momentum.reset();
+  if (header.momentum) header.places.set_vector(Role::vx, *header.momentum);
+}
+
+/// Some programs write a list: "step = 10, time = 0.5".
+std::string_view without_comma(std::string_view value) {
+  return value.substr(0, value.find_last_not_of(",;") + 1);
+}
+
+/// The specification's cell begins at the origin, unless OVITO's key moves it. Our own files, and
+/// those with a "cell:", have it about the origin.
+std::optional<Vec3d> find_corner(const Pairs& pairs) {
+  const auto words = split(pairs.find("Origin").value_or(""), list_separators);
+  if (words.size() == 3 &&
+      std::ranges::all_of(words, [](auto word) { return !!parse_real(word); })) {
+    return Vec3d{*parse_real(words[0]), *parse_real(words[1]), *parse_real(words[2])};
+  }
+  if (pairs.find("warpstep_version") || !pairs.find("Lattice")) return std::nullopt;
+  return Vec3d{};
+}
+
+/// The keys that describe neither the box nor the columns.
+void read_other_keys(const Pairs& pairs, Frame& frame) {
+  for (const auto& [key, value] : pairs.all()) {
+    const std::string name = lower_case(key);
+    const auto number = parse_real(without_comma(value));
+    if (name == "time" && number) {
+      frame.time = number;
+    } else if (name == "warpstep_strain") {
+      frame.strain = number;
+    } else if (name == "warpstep_stage") {
+      frame.stage = unescape_name(value);
+    } else if (is_reserved(name)) {
+      continue;
+    } else if (number && !key.empty()) {
+      frame.log.push_back({.name = unescape_name(key), .value = *number});
+    } else {
+      frame.passed_over.emplace_back(key);
+    }
+  }
 }
 
 void read_own_keys(const Pairs& pairs, const LineReader& source, Header& header) {
@@ -258,58 +323,50 @@ bool is_header(std::string_view line) {
   skip_blanks(line);
   const std::string lower = lower_case(line);
   return lower.starts_with(cell_label) || lower.find("lattice=") != lower.npos ||
-         lower.find("properties=") != lower.npos;
+         lower.find("properties=") != lower.npos || is_rumd_header(line);
+}
+
+bool is_reserved(std::string_view key) {
+  const std::string name = lower_case(key);
+  return name == "lattice" || name == "properties" || name == "pbc" || name == "origin" ||
+         name == "step" || name.starts_with("warpstep_");
+}
+
+void Header::take_plain_columns() {
+  species = 0;
+  places.set_vector(Role::x, 1);
+  width = 4;
+  may_be_wider = true;
 }
 
 Header parse_header(std::string_view comment, const LineReader& source) {
+  if (is_rumd_header(comment)) return parse_rumd_header(comment, source);
   const Pairs pairs(comment, source);
-  if (pairs.find_exactly("ioformat")) {
-    source.fail("this is RUMD's own XYZ format, which is not read. Convert it to extended XYZ.");
-  }
   Header header;
   read_own_keys(pairs, source, header);
   read_columns(pairs, source, header);
+  read_other_keys(pairs, header.frame);
 
   header.cell = find_cell(pairs, comment, source);
+  header.corner = find_corner(pairs);
   if (const auto flags = pairs.find("pbc"); flags && header.cell) {
     header.periodic = parse_periodic(*flags, source);
   } else if (flags && flags->find_first_of("Tt1") != std::string_view::npos) {
-    header.warnings.push_back(source.located("pbc is not used, because there is no Lattice."));
+    header.frame.warnings.push_back(
+        source.located("pbc is not used, because there is no Lattice."));
   }
 
   if (const auto text = pairs.find("step")) {
-    const auto step = parse_integer(text->substr(0, text->find_last_not_of(",;") + 1));
+    const auto step = parse_integer(without_comma(*text));
     if (step >= 0) {
-      header.step = *step;
+      header.frame.configuration.step = *step;
+      header.frame.has_step = true;
     } else {
-      header.warnings.push_back(source.located(
+      header.frame.warnings.push_back(source.located(
           fmt::format("step is {}, which is no count, so steps count from 0.", excerpt(*text))));
     }
   }
   return header;
-}
-
-std::string escape_name(std::string_view name) {
-  std::string word;
-  for (const unsigned char letter : name) {
-    const bool plain = letter < 0x80 && (std::isalnum(letter) != 0 ||
-                                         std::string_view("_+-.*").find(letter) != name.npos);
-    word += plain ? std::string(1, letter) : fmt::format("%{:02X}", letter);
-  }
-  return word;
-}
-
-std::string unescape_name(std::string_view word) {
-  std::string name;
-  while (!word.empty()) {
-    unsigned char letter = word.front();
-    const char* digits = word.data() + 1;
-    const bool escaped = letter == '%' && word.size() >= 3 &&
-                         std::from_chars(digits, digits + 2, letter, 16).ptr == digits + 2;
-    name += escaped ? static_cast<char>(letter) : word.front();
-    word.remove_prefix(escaped ? 3 : 1);
-  }
-  return name;
 }
 
 }  // namespace warpstep::io::xyz

@@ -2,22 +2,36 @@
 
 #include <filesystem>
 
-#include "core/configuration.hpp"
-#include "io/output_file.hpp"
+#include "io/frame_writer.hpp"
+#include "io/text_output.hpp"
 
 namespace warpstep::io {
 
-/// Writes frames of extended XYZ, with digits enough to read back exactly. Failures throw RunError
-/// with the cause.
-class XyzWriter {
+/// Frames of extended XYZ, with digits enough to read back exactly.
+class XyzWriter final : public FrameWriter {
  public:
   /// Creates the file, or empties it.
-  explicit XyzWriter(const std::filesystem::path& path) : file_(path) {}
+  explicit XyzWriter(const std::filesystem::path& path) : out_(path) {}
 
-  void append(const Configuration& configuration);
+  void append(const Configuration& configuration) { write_frame(configuration, {}); }
+  void append(const Frame& frame) override { write_frame(frame.configuration, frame); }
 
  private:
-  OutputFile file_;
+  /// `about` gives all but the configuration.
+  void write_frame(const Configuration& configuration, const Frame& about);
+
+  TextOutput out_;
+};
+
+/// Types and positions only.
+class PlainXyzWriter final : public FrameWriter {
+ public:
+  explicit PlainXyzWriter(const std::filesystem::path& path) : out_(path) {}
+
+  void append(const Frame& frame) override;
+
+ private:
+  TextOutput out_;
 };
 
 }  // namespace warpstep::io
