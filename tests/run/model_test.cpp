@@ -85,7 +85,7 @@ TEST_F(Model, EachBadValueIsRefusedByItsKey) {
       {{"outptu.log_every=1"}, "Did you mean output?"},
       {{"precision=single"}, R"(Use "mixed" or "double")"},
       {{"system=3"}, "system = 3 is not one table"},
-      {{"system.file=a.gsd"}, "Give only one of lattice or file"},
+      {{"system.file=a.gsd"}, "Give only one of lattice, file"},
       {{"system.density='1'"}, R"(system.density = "1" is not a number)"},
       {{"system.density=nan"}, "system.density = nan is not finite"},
       {{"system.density=1e-320"}, "beyond the range of numbers"},
