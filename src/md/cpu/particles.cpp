@@ -78,14 +78,15 @@ template <class Real>
 void Particles<Real>::reorder(Team& team, std::int64_t step, const Column<std::uint32_t>& order) {
   Motion<Real>& now = motion(step);
   Motion<Real>& spare = motion(step + 1);
+  // Velocities pass through the spare column last, which leaves its padding at rest.
+  for (Column<Real>* column : {&masses, &diameters, &overhangs}) {
+    permute(team, *column, order, spare.velocities.x);
+  }
   for (int axis = 0; axis < 3; ++axis) {
     permute(team, now.coordinates[axis], order, spare.coordinates.x);
     permute(team, anchors[axis], order, spare.coordinates.x);
     permute(team, images[axis], order, spare.coordinates.x);
     permute(team, now.velocities[axis], order, spare.velocities.x);
-  }
-  for (Column<Real>* column : {&masses, &diameters, &overhangs}) {
-    permute(team, *column, order, spare.velocities.x);
   }
   for (Column<Fixed<Real>>* column : {&types, &ids, &labels[0], &labels[1]}) {
     permute(team, *column, order, spare.coordinates.x);
