@@ -213,6 +213,8 @@ WARPSTEP_INLINE Move<Real> move_particle(const Scene<Real>& scene, const Subject
     // act halfway through the move. Under other baths this change is zero.
     const Vec3<Real> change = role.grip * bathed + role.spread * noise;
     move = {flight + change, rule.duration * (flight + Real{0.5} * change)};
+    if (role.thermostat == Thermostat::langevin)
+      move.displacement = capped(move.displacement, max_move);
     bath_term =
         mass * (role.thermostat == Thermostat::langevin ? -dot(change, Real{2} * bathed + change)
                                                         : dot(bathed, bathed));

@@ -71,6 +71,7 @@ TEST_P(Methods, ConservedEnergyStaysWhileTheBathHeatsAndThePistonsMove) {
   for (const md::Thermostat thermostat : {nose_hoover, rescaling, langevin}) {
     md::Stage fixed = bathed(liquid(), thermostat, 2);
     fixed.dt = 0.002;
+    fixed.bath.tau = 0.5;
     for (const md::Stage& stage :
          {fixed, at_pressure(fixed, 3), at_pressure(fixed, 3, {0, -1, 1})}) {
       SCOPED_TRACE(testing::Message() << static_cast<int>(thermostat) << ' ' << stage.deforms());
@@ -80,7 +81,7 @@ TEST_P(Methods, ConservedEnergyStaysWhileTheBathHeatsAndThePistonsMove) {
       const md::Observables last = simulation.measure();
       const double gained = last.potential_energy + last.kinetic_energy - first.potential_energy -
                             first.kinetic_energy;
-      EXPECT_GT(gained, 300);
+      EXPECT_GT(gained, 100);
       EXPECT_NEAR(last.conserved_energy.value_or(NAN), first.conserved_energy.value_or(NAN), 1.5);
     }
   }

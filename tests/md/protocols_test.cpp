@@ -46,7 +46,7 @@ TEST_P(Protocols, ShearedIdealGasFliesStraightThroughImagesAndFlips) {
     found.push_back(unwrapped(last, id));
     expected.push_back(system.positions[id] + 5 * first.velocities[id]);
   }
-  EXPECT_LT(relative_error(found, expected), 1e-5);
+  EXPECT_LT(relative_error(found, expected), by_precision(1e-4, 1e-10));
 }
 
 TEST_P(Protocols, ShearAndShrinkingMissNoPairWhenOnlyTheBoxMoves) {
