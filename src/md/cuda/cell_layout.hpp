@@ -46,6 +46,7 @@ WARPSTEP_INLINE void lay_out_cells(CellGrid& grid, const Vec3d& inverse_width, d
   grid.cells_per_length = vec_cast<float>(Vec3d{cells.x * folds.x * inverse_width.x,
                                                 cells.y * folds.y * inverse_width.y,
                                                 cells.z * folds.z * inverse_width.z});
+  grid.row_density = static_cast<float>(particles * folds.x * inverse_width.x / rows);
 }
 
 /// Marks that repeat after at least `period`, where the frame is that wide. `m` is its inverse.
@@ -87,8 +88,7 @@ WARPSTEP_INLINE void fit_to_frame(NeighborList& list, const Edges& frame, int bi
     // Candidates from cells lie within two ranges, so a period of three confuses none. A longer one
     // serves a wider search, but is coarser.
     const double widest = std::fmin(2 * (tier.longest_cutoff + list.skin), 8 * range);
-    lay_out_marks(tier.grid, m, inverse_width,
-                  list.method == ListMethod::binned ? std::fmax(3 * range, widest) : 12 * range);
+    lay_out_marks(tier.grid, m, inverse_width, std::fmax(3 * range, widest));
     tier.grid.first_cell = table.cells;
     table.cells += tier.grid.cells.x * tier.grid.cells.y * tier.grid.cells.z;
   }

@@ -74,9 +74,9 @@ __device__ inline void scan_cells(const CellTable table) {
     const auto count_of = [&](std::uint32_t cell) { return cell < end ? table.counts[cell] : 0; };
     std::uint32_t next = count_of(begin + warp_lane());
     std::uint32_t before = 0;
-#pragma unroll 8
-    for (std::uint32_t index = warp_lane(); index < chunk; index += warp_size) {
-      before += table.chunk_counts[index];
+#pragma unroll
+    for (std::uint32_t row = 0; row < CellTable::max_chunks; row += warp_size) {
+      if (row + warp_lane() < chunk) before += in_global(table.chunk_counts)[row + warp_lane()];
     }
     before = lane_sum(before);
 #pragma unroll 1
@@ -99,6 +99,10 @@ __device__ void move_into_cells(const NeighborList& list, const Particles<Real>&
                                 int side, int identity_side) {
   const CellTable& table = list.table;
   for_each_index(particles.owned, [&](std::uint32_t from) {
+    // No load can be moved ahead of a store, so each field would wait for its own.
+    particles.for_each_field(side, identity_side, [=](const auto* present, auto* /*spare*/) {
+      prefetch(present + from);
+    });
     const CellPlace place = table.places[from];
     const Point<Real> point = particles.points[side][from];
     const std::uint32_t id = particles.identities[identity_side][from].id;

@@ -64,6 +64,12 @@ class Launcher {
   [[nodiscard]] gpu::Launch shape(const void* kernel, std::int64_t threads, unsigned block,
                                   bool resident) const {
     const std::size_t pieces = job_.pairs.shared_pieces * sizeof(Cubic<Real>);
+    if (pieces > 0) {
+      // With the list builder's share, they may pass what a kernel gets without asking.
+      gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      static_cast<int>(most_shared_piece_bytes)),
+                 "preparing a kernel");
+    }
     tune::KernelResources resources = tune::kernel_resources(kernel);
     resources.shared += pieces;
     const tune::Cover cover = tune::cover(gpu_, std::max<std::int64_t>(threads, 1),

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
+#include "md/cuda/kernels.hpp"
 #include "md/cuda/list_search.cuh"
 
 /// The second half of building a list, whose layout is described with `Tier`: the true test of what
-/// the search has queued. A warp's lanes differ much in how many they find in one row of cells, and
-/// little in how many they find in all, so the queue keeps them all busy.
+/// the search has queued.
 namespace warpstep::md::cuda {
 
 /// The sorted particles.
@@ -24,151 +25,173 @@ struct Candidates {
   }
 };
 
-/// Writes one particle's list. The whole warp calls each member together. Scattered stores are
-/// dear, so a thread that has a particle `alone` gathers four entries into each.
-template <bool alone>
+/// Writes one particle's list. The whole warp calls each member together.
+///
+/// A store that fills only part of a 32-byte sector makes the L2 cache fetch the rest, and such
+/// stores would bound a build. So entries wait in a ring in shared memory until each lane has a
+/// quad.
+template <class Real>
 class ListWriter {
  public:
-  __device__ ListWriter(const Tier& tier, const Seat& seat)
-      : round_bits_(2 + tier.lane_bits),
-        capacity_(tier.capacity()),
-        lanes_(~0U >> (warp_size - (1U << seat.lane_bits)) << (warp_lane() - seat.lane)) {
-    const std::uint32_t within = seat.particle - tier.begin, tile_bits = 5 - tier.lane_bits;
-    entries_ = in_global(
-        reinterpret_cast<std::uint32_t*>(tile_quads(tier, within >> tile_bits) +
-                                         ((within & ((1U << tile_bits) - 1)) << tier.lane_bits)));
+  __device__ ListWriter(const Tier& tier, const Seat& seat) : tier_(tier), seat_(seat) {}
+
+  /// Up to four times between two calls of `store`.
+  __device__ void append(bool wanted, std::uint32_t index) {
+    const std::uint32_t lanes = ~0U >> (warp_size - (1U << seat_.lane_bits)) << first_lane();
+    const std::uint32_t votes = __ballot_sync(whole_warp, wanted) & lanes;
+    const std::uint32_t position = count_ + __popc(votes & ((1U << warp_lane()) - 1));
+    if (wanted) *in_ring(position) = index;
+    count_ += __popc(votes);
   }
 
-  __device__ void append(bool wanted, std::uint32_t index) {
-    if constexpr (alone) {
-      if (wanted) last_four_ = {last_four_.y, last_four_.z, last_four_.w, index};
-      auto* quad = reinterpret_cast<uint4*>(entry_at(count_ & ~3U));
-      if (wanted & (count_ % 4 == 3) & (count_ < capacity_)) *quad = last_four_;
-      count_ += wanted;
-    } else {
-      const std::uint32_t votes = __ballot_sync(whole_warp, wanted) & lanes_;
-      const std::uint32_t position = count_ + __popc(votes & ((1U << warp_lane()) - 1));
-      std::uint32_t* entry = entry_at(position);
-      if (wanted & (position < capacity_)) *entry = index;
-      count_ += __popc(votes);
-    }
+  __device__ void store() {
+    const std::uint32_t round = 4U << seat_.lane_bits;
+    const bool ready = count_ - stored_ >= round;
+    store_quad(ready);
+    if (ready) stored_ += round;
   }
 
   /// Pads the last quad, and reports how long a list that did not fit would have been.
-  __device__ void finish(const NeighborList& list, const Seat& seat) {
-    if (seat.leads()) {
-      list.counts[seat.particle] = min(count_, capacity_);
-      if (count_ > capacity_) atomicMax(&list.longest[seat.tier], count_);
-    }
+  __device__ void finish(const NeighborList& list) {
+    if (seat_.leads()) {
+      list.counts[seat_.particle] = min(count_, tier_.capacity());
+      if (count_ > tier_.capacity()) atomicMax(&list.longest[seat_.tier], count_);
 #pragma unroll 1
-    for (int entry = 0; entry < 3; ++entry)
-      append(seat.lane == 0 && count_ % 4 != 0, seat.particle);
+      for (std::uint32_t position = count_; position % 4 != 0; ++position) {
+        *in_ring(position) = seat_.particle;
+      }
+    }
+    // What follows the last quad is never read, but completes its sector.
+    store_quad(seat_.taken && stored_ + 4 * (seat_.lane & ~1U) < count_);
   }
 
  private:
-  /// Between two rounds of a particle's entries stand those of the rest of its tile.
-  __device__ std::uint32_t* entry_at(std::uint32_t position) const {
-    return entries_ +
-           (position + (position >> round_bits_) * (4 * warp_size - (1U << round_bits_)));
+  __device__ std::uint32_t first_lane() const { return warp_lane() - seat_.lane; }
+
+  /// Rings start at different places, which spreads them over the banks.
+  __device__ std::uint32_t* in_ring(std::uint32_t position) const {
+    __shared__ uint4 rings[2 * max_block_size<Real>];
+    return reinterpret_cast<std::uint32_t*>(rings + 2 * (threadIdx.x - seat_.lane)) +
+           ((position + (first_lane() & ~3U)) & ((8U << seat_.lane_bits) - 1));
   }
 
-  std::uint32_t* entries_;
-  std::uint32_t round_bits_, capacity_;
-  std::uint32_t lanes_;  ///< Those that share the particle, as a mask.
-  std::uint32_t count_ = 0;
-  uint4 last_four_{};
+  __device__ uint4* quad_at(std::uint32_t position) const {
+    const std::uint32_t bits = tier_.lane_bits, quad = position / 4;
+    const std::uint32_t first = (seat_.particle - tier_.begin) << bits;
+    return in_global(tile_quads(tier_, (seat_.particle - tier_.begin) >> (5 - bits))) +
+           ((quad >> bits) * warp_size + first % warp_size + (quad & ((1U << bits) - 1)));
+  }
+
+  __device__ void store_quad(bool ready) {
+    const std::uint32_t position = stored_ + 4 * seat_.lane;
+    __syncwarp();
+    if (ready && position < tier_.capacity()) {
+      *quad_at(position) = *reinterpret_cast<const uint4*>(in_ring(position));
+    }
+    __syncwarp();
+  }
+
+  const Tier& tier_;
+  const Seat& seat_;
+  std::uint32_t count_ = 0, stored_ = 0;
 };
 
-/// Refuses the pairs that are beyond their own cutoff, or excluded.
+/// Four candidates, which are fetched and tested together.
+struct Four {
+  std::array<std::uint32_t, 4> indices;
+  std::array<int, 4> types;
+  std::array<float, 4> r2;
+  std::array<bool, 4> wanted;
+};
+
 template <class Real>
-class PairFilter {
- public:
-  __device__ PairFilter(const NeighborList& list, const Candidates<Real>& candidates,
-                        std::uint32_t particle, int type)
-      : exclusions_(list.exclusions),
-        candidates_(candidates),
-        cutoffs_(list.pair_cutoffs != nullptr ? list.pair_cutoffs + type * list.types : nullptr),
-        skin_(static_cast<float>(list.skin)),
-        diameter_(candidates.diameter(particle)),
-        span_(exclusions_.span),
-        id_(span_ > 0 ? candidates.id(particle) : 0) {}
-
-  __device__ bool admits(std::uint32_t other, int type, float r2) const {
-    if (cutoffs_ != nullptr) {
-      const Cutoff cutoff = in_global(cutoffs_)[type];
-      const float diameters = diameter_ + candidates_.diameter(other);
-      const float range = range_of(fmaf(cutoff.per_diameter, diameters, cutoff.base), skin_);
-      if (r2 > range * fabsf(range)) return false;
-    }
-    return span_ == 0 || !exclusions_.excludes(id_, candidates_.id(other));
-  }
-
- private:
-  const ExclusionList& exclusions_;
-  const Candidates<Real> candidates_;
-  const Cutoff* cutoffs_;
-  float skin_, diameter_;
-  std::uint32_t span_, id_;
-};
-
-/// Calls `visit(within the longest range, index, type, r2)` for each candidate, and goes on with
-/// `false` until the whole warp is through.
-template <class Real, class Visit>
-__device__ void for_each_queued(Queue& queue, const NeighborList& list, const Point<Real>* points,
-                                std::uint32_t particle, const Point<Real>& self, Visit visit) {
-  const Triangular<float> metric = list.metric;
-  const float longest =
-      range_of(static_cast<float>(list.max_cutoff), static_cast<float>(list.skin));
-  queue.close(particle);
-  std::uint32_t next = queue.pop();
-  Point<Real> other = points[next];
-#pragma unroll 1
-  for (auto left = static_cast<int>(queue.candidates()); __any_sync(whole_warp, left > 0); --left) {
-    const float r2 = physics::squared_length(separation<true>(metric, self.at, other.at));
-    const std::uint32_t index = next;
-    const int type = other.type;
-    next = queue.pop();
-    other = points[next];
-    visit(r2 <= longest * longest && index != particle, index, type, r2);
+__device__ void keep_within_own_cutoffs(Four& four, const NeighborList& list,
+                                        const Candidates<Real>& candidates, std::uint32_t particle,
+                                        int type) {
+  const Cutoff* cutoffs = in_global(list.pair_cutoffs) + type * list.types;
+  const float diameter = candidates.diameter(particle);
+#pragma unroll
+  for (int k = 0; k < 4; ++k) {
+    const Cutoff cutoff = cutoffs[four.types[k]];
+    const float diameters = diameter + candidates.diameter(four.indices[k]);
+    const float range =
+        range_of(fmaf(cutoff.per_diameter, diameters, cutoff.base), static_cast<float>(list.skin));
+    four.wanted[k] &= four.r2[k] <= range * fabsf(range);
   }
 }
 
-template <bool alone, class Real>
-__device__ void build_own_list(const NeighborList& list, const Candidates<Real>& candidates,
-                               Seat seat, Sifted (&storage)[Queue::size + 1]) {
-  if (alone) seat.lane = seat.lane_bits = 0;
-  const Point<Real> self = in_global(candidates.points)[seat.particle];
-  Search search(list, seat);
-  ListWriter<alone> writer(list.tiers[seat.tier], seat);
-  do {
-    Queue queue(storage, seat.lane_bits);
-    search.fill(queue, list, seat, self, candidates.diameter(seat.particle));
-    __syncwarp();
-    const Point<Real>* points = in_global(candidates.points);
-    if (list.pair_cutoffs == nullptr && !list.exclusions.any()) {
-      for_each_queued(
-          queue, list, points, seat.particle, self,
-          [&](bool near, std::uint32_t index, int, float) { writer.append(near, index); });
-    } else {
-      const PairFilter<Real> filter(list, candidates, seat.particle, self.type);
-      for_each_queued(queue, list, points, seat.particle, self,
-                      [&](bool near, std::uint32_t index, int type, float r2) {
-                        writer.append(near && filter.admits(index, type, r2), index);
-                      });
+/// Most pairs are cleared by the distance between their ids, and the rest are looked up in turn.
+template <class Real>
+__device__ void drop_excluded(Four& four, const ExclusionList& exclusions,
+                              const Candidates<Real>& candidates, std::uint32_t particle) {
+  const std::uint32_t id = candidates.id(particle);
+  std::array<std::uint32_t, 4> ids;
+  std::uint32_t suspects = 0, excluded = 0;
+#pragma unroll
+  for (int k = 0; k < 4; ++k) {
+    ids[k] = candidates.id(four.indices[k]);
+    if (four.wanted[k] && __usad(id, ids[k], 0) <= exclusions.span) suspects |= 1U << k;
+  }
+#pragma unroll 1
+  for (; suspects != 0; suspects &= suspects - 1) {
+    const std::uint32_t bit = suspects & -suspects;
+    const std::uint32_t other = bit == 1 ? ids[0] : bit == 2 ? ids[1] : bit == 4 ? ids[2] : ids[3];
+    if (exclusions.excludes(id, other)) excluded |= bit;
+  }
+#pragma unroll
+  for (int k = 0; k < 4; ++k) four.wanted[k] &= (excluded >> k & 1) == 0;
+}
+
+template <class Real>
+__device__ void test_queue(Queue& queue, const NeighborList& list,
+                           const Candidates<Real>& candidates, std::uint32_t particle,
+                           const Point<Real>& self, ListWriter<Real>& writer) {
+  const Point<Real>* points = in_global(candidates.points);
+  const Triangular<float> metric = list.metric;
+  const float range = range_of(static_cast<float>(list.max_cutoff), static_cast<float>(list.skin));
+  const std::uint32_t lowest = list.half ? particle : 0;
+  queue.close(particle);
+#pragma unroll 1
+  for (int left = queue.candidates(); __any_sync(whole_warp, left > 0); left -= 4) {
+    Four four;
+#pragma unroll
+    for (std::uint32_t& index : four.indices) index = queue.pop();
+    const std::array<Point<Real>, 4> others = fetch_four(points, four.indices);
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      const std::uint32_t index = four.indices[k];
+      four.types[k] = others[k].type;
+      four.r2[k] = physics::squared_length(separation<true>(metric, self.at, others[k].at));
+      four.wanted[k] = (four.r2[k] <= range * range) & (index != particle) & (index >= lowest);
     }
-  } while (!__all_sync(whole_warp, search.done(list)));
-  writer.finish(list, seat);
+    if (list.pair_cutoffs != nullptr) {
+      keep_within_own_cutoffs(four, list, candidates, particle, self.type);
+    }
+    if (list.exclusions.any()) drop_excluded(four, list.exclusions, candidates, particle);
+#pragma unroll
+    for (int k = 0; k < 4; ++k) writer.append(four.wanted[k], four.indices[k]);
+    writer.store();
+  }
 }
 
 template <class Real>
 __device__ void build_list(const NeighborList& list, const Candidates<Real>& candidates) {
-  Sifted storage[Queue::size + 1];
+  Queue::Storage storage;
   for_each_seat<Seating::search>(list, [&](const Seat& seat) {
-    if (seat.lane_bits == 0) {
-      build_own_list<true>(list, candidates, seat, storage);
-    } else {
-      build_own_list<false>(list, candidates, seat, storage);
-    }
+    const Point<Real> self = in_global(candidates.points)[seat.particle];
+    Search search;
+    ListWriter<Real> writer(list.tiers[seat.tier], seat);
+    do {
+      const bool binned = list.method == ListMethod::binned;
+      Queue queue(storage, binned ? 1 : 1U << seat.lane_bits);
+      if (binned) {
+        search.sift_cells(queue, list, seat, self, candidates.diameter(seat.particle));
+      } else {
+        search.sift_all(queue, list, seat, self, in_global(candidates.points));
+      }
+      test_queue(queue, list, candidates, seat.particle, self, writer);
+    } while (!search.done(list));
+    writer.finish(list);
   });
 }
 

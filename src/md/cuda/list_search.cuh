@@ -1,63 +1,87 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "md/cuda/cells.cuh"
 #include "md/cuda/neighbors.cuh"
 
-/// The first half of building a list. Four candidates in five are out of range, so they are sifted
-/// by their marks, at three instructions and four bytes each, and those that pass are queued.
+/// The first half of building a list: finding candidates. Four in five of those in nearby cells are
+/// out of range, so they are sifted by their marks, at three instructions and four bytes each.
 namespace warpstep::md::cuda {
 
 /// Not above zero if nothing is within it. The margin covers the rounding of both the range test
 /// and the test for staleness.
 __device__ inline float range_of(float cutoff, float skin) { return (cutoff + skin) * (1 + 1e-5F); }
 
-/// Up to 32 candidates of one lane, in the quads that it was dealt. The lowest bit of `passed` is
-/// for the particle `last`, and higher ones for those before it.
+template <class Real>
+__device__ std::array<Point<Real>, 4> fetch_four(const Point<Real>* points,
+                                                 const std::array<std::uint32_t, 4>& indices) {
+  const std::array<Point<Real>, 4> four{points[indices[0]], points[indices[1]], points[indices[2]],
+                                        points[indices[3]]};
+  __syncwarp();  // Or the compiler saves registers by waiting for each before it asks for the next.
+  return four;
+}
+
+/// Up to 32 evenly spaced candidates. The lowest bit of `passed` is for the particle `last`.
 struct alignas(8) Sifted {
   std::uint32_t passed, last;
 };
 
-/// One lane's candidates that await the true test.
+/// One lane's candidates that await the true test. A warp's lanes differ much in how many they find
+/// in one row of cells, and little in how many they find in all, so a queue keeps them all busy.
 class Queue {
  public:
-  static constexpr std::uint32_t size = 24;
+  using Storage = Sifted[32];
 
   /// The storage stands apart, since what is indexed at run time cannot stay in registers.
-  __device__ Queue(Sifted (&storage)[size + 1], std::uint32_t lane_bits)
-      : storage_(storage), others_(~(~0U << lane_bits)) {}
+  __device__ Queue(Storage& storage, std::uint32_t spacing)
+      : storage_(storage), spacing_(spacing) {}
 
-  [[nodiscard]] __device__ bool full() const { return length_ == size; }
-  [[nodiscard]] __device__ std::uint32_t candidates() const { return candidates_; }
+  /// The same for the whole warp.
+  [[nodiscard]] __device__ bool full() const { return free_slot_ == 0; }
+  [[nodiscard]] __device__ int candidates() const { return candidates_; }
 
-  /// The highest bit of `passed` is for the particle `first`.
+  /// The highest bit of `passed` is for the particle `first`. The whole warp calls this and fills
+  /// one slot, since the stores are then coalesced.
   __device__ void push(std::uint32_t passed, std::uint32_t first) {
-    if (passed != 0) storage_[length_++] = {passed, first + distance(31)};
+    if (!__any_sync(whole_warp, passed != 0)) return;
+    storage_[free_slot_] = {passed, first + 31 * spacing_};
+    if (passed != 0) slots_ |= 1U << free_slot_;
+    --free_slot_;
     candidates_ += __popc(passed);
   }
 
   /// Stands between the pushes and the pops. Once the candidates run out, `pop` gives `filler`.
   __device__ void close(std::uint32_t filler) {
-    storage_[length_] = {1, filler};
-    present_ = storage_[0];
+    storage_[0] = {1, filler};
+    take_slot();
   }
 
   __device__ std::uint32_t pop() {
-    const std::uint32_t bit = 31 - __clz(present_.passed);
-    const std::uint32_t particle = present_.last - distance(bit);
-    present_.passed ^= 1U << bit;
-    if (present_.passed == 0) taken_ = min(taken_ + 1, length_), present_ = storage_[taken_];
+    const std::uint32_t particle = present_.last - take_highest(present_.passed) * spacing_;
+    if (present_.passed == 0) take_slot();
     return particle;
   }
 
  private:
-  /// Between two of a lane's quads stand those of the other lanes.
-  __device__ std::uint32_t distance(std::uint32_t bit) const { return bit + (bit & ~3U) * others_; }
+  __device__ static std::uint32_t take_highest(std::uint32_t& bits) {
+    std::uint32_t bit = 0;
+    asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(bits));
+    bits ^= 1U << bit;
+    return bit;
+  }
 
-  Sifted* storage_;
-  std::uint32_t others_;
-  std::uint32_t length_ = 0, taken_ = 0, candidates_ = 0;
+  __device__ void take_slot() {
+    present_ = storage_[take_highest(slots_)];
+    slots_ |= 1;
+  }
+
+  Storage& storage_;
+  std::uint32_t spacing_;
+  std::uint32_t free_slot_ = 31;
+  std::uint32_t slots_ = 1;  ///< A bit for each that holds something of this lane's.
+  int candidates_ = 0;
   Sifted present_{};
 };
 
@@ -99,9 +123,8 @@ class Sieve {
     limit_ = static_cast<int>(units * units) + 2;
   }
 
-  /// A bit for each of 1 to 32 marks in quads that lie `stride` apart, from the highest down.
-  __device__ std::uint32_t sift(const uint4* quads, std::uint32_t stride,
-                                std::uint32_t count) const {
+  /// A bit for each of 1 to 32 marks, from the highest down.
+  __device__ std::uint32_t sift(const uint4* quads, std::uint32_t count) const {
     std::uint32_t passed = 0, done = 0;
     const auto test = [&](std::uint32_t mark) {
       const int apart = static_cast<int>(mark - mark_);
@@ -109,10 +132,10 @@ class Sieve {
     };
 #pragma unroll 1
     do {
-      const uint4 one = quads[0], two = quads[stride];
+      const uint4 one = quads[0], two = quads[1];
       test(one.x), test(one.y), test(one.z), test(one.w);
       test(two.x), test(two.y), test(two.z), test(two.w);
-      quads += 2 * stride;
+      quads += 2;
       done += 8;
     } while (done < count);
     return passed >> (done - count) << (32 - count);
@@ -123,95 +146,147 @@ class Sieve {
   int limit_;
 };
 
-/// One lane's way through the candidates: each tier, each row of cells, and its share of the quads
-/// there. It holds no more than where it stands, which leaves the registers to the true test.
+struct Run {
+  std::uint32_t begin, end;
+};
+
+/// The runs of a tier's particles that lie around a point: one in each row of cells, and a second
+/// where the window runs off the end of the rows and goes on from their start.
+class Runs {
+ public:
+  template <class Integer>
+  __device__ Runs(const CellTable& table, const CellGrid& grid, const Vec3<Integer>& at,
+                  float range)
+      : x_(grid, 0, at, range),
+        y_(grid, 1, at, range),
+        z_(grid, 2, at, range),
+        starts_(in_global(table.starts) + grid.first_cell) {}
+
+  [[nodiscard]] __device__ std::uint32_t rows() const { return y_.span * z_.span; }
+  [[nodiscard]] __device__ std::uint32_t size() const {
+    return x_.first + x_.span > x_.cells ? 2 * rows() : rows();
+  }
+
+  /// Empty past the last.
+  __device__ Run operator[](std::uint32_t number) const {
+    if (number >= size()) return {};
+    const bool again = number >= rows();
+    const std::uint32_t row = again ? number - rows() : number;
+    const std::uint32_t origin = (z_[row / y_.span] * y_.cells + y_[row % y_.span]) * x_.cells;
+    const std::uint32_t end = x_.first + x_.span;
+    return {starts_[origin + (again ? 0 : x_.first)],
+            starts_[origin + (again ? end - x_.cells : min(end, x_.cells))]};
+  }
+
+ private:
+  Window x_, y_, z_;
+  const std::uint32_t* starts_;
+};
+
+/// One lane's way through a particle's candidates. It holds no more than where it stands, which
+/// leaves the registers to the true test. The whole warp calls each member together.
 class Search {
  public:
-  __device__ Search(const NeighborList& list, const Seat& seat)
-      : tier_(seat.taken ? 0 : list.tier_count) {}
-
   [[nodiscard]] __device__ bool done(const NeighborList& list) const {
     return tier_ == list.tier_count;
   }
 
-  /// Goes on until it is done or the queue is full.
+  /// Goes on through the cells until it is done or the queue is full.
   template <class Real>
-  __device__ void fill(Queue& queue, const NeighborList& list, const Seat& seat,
-                       const Point<Real>& self, float diameter) {
+  __device__ void sift_cells(Queue& queue, const NeighborList& list, const Seat& seat,
+                             const Point<Real>& self, float diameter) {
 #pragma unroll 1
-    while (tier_ < list.tier_count && !queue.full()) {
+    while (!done(list) && !queue.full()) {
       auto cutoff = static_cast<float>(list.max_cutoff);
       if (list.tier_cutoffs != nullptr) {
-        const Cutoff bound = list.tier_cutoffs[self.type * list.tier_count + tier_];
+        const Cutoff bound = in_global(list.tier_cutoffs)[self.type * list.tier_count + tier_];
         cutoff = fminf(cutoff, fmaf(bound.per_diameter, diameter, bound.base));
       }
-      const float range = range_of(cutoff, static_cast<float>(list.skin));
-      if (range <= 0 || fill_from_tier(queue, list, seat, self.at, range)) {
-        ++tier_;
-        row_ = {};
-      }
+      sift_tier(queue, list, seat, self.at,
+                fmaxf(range_of(cutoff, static_cast<float>(list.skin)), 0));
     }
+  }
+
+  /// The same through all particles, which a seat's lanes take in turn. It needs no marks, and so
+  /// no barrier before it.
+  template <class Real>
+  __device__ void sift_all(Queue& queue, const NeighborList& list, const Seat& seat,
+                           const Point<Real>& self, const Point<Real>* points) {
+    const Tier& last_tier = list.tiers[list.tier_count - 1];
+    const std::uint32_t particles = last_tier.begin + last_tier.count, bits = seat.lane_bits;
+    const Triangular<float> metric = list.metric;
+    const float range =
+        range_of(static_cast<float>(list.max_cutoff), static_cast<float>(list.skin));
+#pragma unroll 1
+    for (; sifted_ < particles && !queue.full(); sifted_ += 32U << bits) {
+      const std::uint32_t first = sifted_ + seat.lane;
+      const std::uint32_t count = min(((particles - sifted_ - 1) >> bits) + 1, 32U);
+      std::uint32_t passed = 0;
+#pragma unroll 1
+      for (std::uint32_t done = 0; done < count; done += 4) {
+        const auto index = [&](std::uint32_t k) { return first + ((done + k) << bits); };
+        const auto within = [&](std::uint32_t k) { return min(index(k), particles - 1); };
+        const auto others = fetch_four(points, {within(0), within(1), within(2), within(3)});
+#pragma unroll
+        for (std::uint32_t k = 0; k < 4; ++k) {
+          const float r2 = physics::squared_length(separation<true>(metric, self.at, others[k].at));
+          if ((r2 <= range * range) & (index(k) < particles)) passed |= 0x80000000U >> (done + k);
+        }
+      }
+      queue.push(seat.taken ? passed : 0, first);
+    }
+    if (sifted_ >= particles) tier_ = list.tier_count;
   }
 
  private:
-  /// A window that runs off the end of the rows goes on from their start, in a second sweep.
-  struct Row {
-    std::uint32_t y = 0, z = 0, sweep = 0;
-  };
-
-  /// Returns whether the tier is done.
   template <class Integer>
-  __device__ bool fill_from_tier(Queue& queue, const NeighborList& list, const Seat& seat,
-                                 const Vec3<Integer>& at, float range) {
-    const Tier& tier = list.tiers[tier_];
-    const bool binned = list.method == ListMethod::binned;
-    Window x, y, z;
-    if (binned) {
-      x = {tier.grid, 0, at, range};
-      y = {tier.grid, 1, at, range};
-      z = {tier.grid, 2, at, range};
-    }
-    const std::uint32_t end_x = x.first + x.span, sweeps = end_x > x.cells ? 2 : 1;
-    const std::uint32_t* starts = in_global(list.table.starts) + tier.grid.first_cell;
-    const auto run_in = [&](const Row& row) {
-      const std::uint32_t origin = (z[row.z] * y.cells + y[row.y]) * x.cells;
-      return uint2{starts[origin + (row.sweep == 0 ? x.first : 0)],
-                   starts[origin + (row.sweep == 0 ? min(end_x, x.cells) : end_x - x.cells)]};
+  __device__ void sift_tier(Queue& queue, const NeighborList& list, const Seat& seat,
+                            const Vec3<Integer>& at, float range) {
+    const CellGrid& grid = list.tiers[tier_].grid;
+    const Runs runs(list.table, grid, at, range);
+    const Sieve sieve(grid, at, range);
+    const std::uint32_t* marks = in_global(list.table.marks);
+
+    // As many lanes share a run as will each have five quads of it, and the rest take other runs.
+    const int lane_bits = static_cast<int>(seat.lane_bits);
+    const int filled_bits = 31 - __clz(static_cast<int>(range * grid.row_density / 10));
+    const int bits =
+        min(max(max(filled_bits, 0), lane_bits - (31 - __clz(runs.rows()))), lane_bits);
+    const std::uint32_t stride = 1U << (lane_bits - bits);
+    const std::uint32_t end = seat.taken && range > 0 ? runs.size() : 0;
+    // Lanes change places from run to run, since the middle of one has the most to offer.
+    const auto share = [&](const Run& run, std::uint32_t number) {
+      const std::uint32_t begin = run.begin & ~3U;
+      const std::uint32_t each = 4 * (((run.end - begin + 3) / 4 + (1U << bits) - 1) >> bits);
+      const std::uint32_t first = begin + each * ((seat.lane + number) & ((1U << bits) - 1));
+      return Run{max(first, run.begin), min(first + each, run.end)};
     };
 
-    const Sieve sieve(tier.grid, at, range);
-    const std::uint32_t* marks = in_global(list.table.marks);
-    const std::uint32_t bits = seat.lane_bits, lowest = list.half ? seat.particle : 0;
-    uint2 run = binned ? run_in(row_) : uint2{tier.begin, tier.begin + tier.count};
-    bool full = false;
+    std::uint32_t number = (seat.lane >> bits) + finished_ * stride;
+    Run own = share(runs[number], finished_), next = runs[number + stride];
+    bool more = true;
 #pragma unroll 1
-    while (!full && row_.sweep < sweeps) {
-      Row next = row_;
-      if (++next.y == y.span) next.y = 0, ++next.z;
-      if (next.z == z.span) next.z = 0, ++next.sweep;
-      const std::uint32_t begin = max(run.x, lowest), end = run.y;
-      if (next.sweep < sweeps) run = run_in(next);
-
-      std::uint32_t first = max((begin & ~3U) + 4 * seat.lane, resume_);
-#pragma unroll 1
-      for (; first < end && !queue.full(); first += 32U << bits) {
-        const std::uint32_t left = end - first;
-        const std::uint32_t count = 4 * (left >> (2 + bits)) + min(left & ((4U << bits) - 1), 4U);
-        const std::uint32_t passed =
-            sieve.sift(reinterpret_cast<const uint4*>(marks + first), 1U << bits, min(count, 32U)) &
-            ~0U >> (max(begin, first) - first);
-        queue.push(passed, first);
+    while ((more = __any_sync(whole_warp, number < end)) && !queue.full()) {
+      const std::uint32_t first = (own.begin & ~3U) + sifted_;
+      std::uint32_t passed = 0;
+      if (number < end && first < own.end) {
+        passed =
+            sieve.sift(reinterpret_cast<const uint4*>(marks + first), min(own.end - first, 32U));
+        passed &= ~0U >> (max(own.begin, first) - first);
       }
-      full = first < end;
-      resume_ = full ? first : 0;
-      if (!full) row_ = next;
+      queue.push(passed, first);
+      sifted_ += 32;
+      if (first + 32 < own.end) continue;
+      sifted_ = 0, number += stride;
+      own = share(next, ++finished_);
+      next = runs[number + stride];
     }
-    return !full;
+    if (!more) ++tier_, finished_ = sifted_ = 0;
   }
 
-  int tier_;
-  Row row_;
-  std::uint32_t resume_ = 0;  ///< The particle at which a full queue stopped it.
+  int tier_ = 0;
+  std::uint32_t finished_ = 0;  ///< Runs of that tier.
+  std::uint32_t sifted_ = 0;    ///< Particles of the next.
 };
 
 }  // namespace warpstep::md::cuda

@@ -29,6 +29,7 @@ struct CellGrid {
   Vec3<std::uint64_t> mark_folds;
   Vec3<float> cells_per_length;
   float marks_per_length;  ///< At most, in any direction.
+  float row_density;       ///< The mean number of particles in a unit length of a row.
 };
 
 /// Particles of like size. They are one run of the sorted particles, with a grid and lists to suit.
@@ -66,7 +67,7 @@ struct alignas(8) CellPlace {
 struct CellTable {
   static constexpr std::uint32_t max_chunks = 1024;
   /// The search reads this far past the last mark, and ignores what it finds.
-  static constexpr std::uint32_t overrun = 8 * warp_size;
+  static constexpr std::uint32_t overrun = 8;
 
   std::uint32_t cells;
   std::uint32_t chunk_bits;     ///< log2 of the cells that one warp scans.
@@ -77,7 +78,7 @@ struct CellTable {
   std::uint32_t* marks;         ///< Likewise.
 };
 
-struct NeighborList {
+struct alignas(16) NeighborList {
   ListMethod method;
   bool half;          ///< Only neighbours later in memory.
   bool deforms;       ///< Then the skin and the grids are fitted anew at each rebuild.

@@ -25,7 +25,7 @@ class ModelStore {
     const PairTable& table = setting.pairs;
     const std::vector<PairEntry<Real>> entries = table.entries<Real>();
     const bool shares = table.form == PairForm::spline &&
-                        table.piece_count() * sizeof(Cubic<Real>) <= most_shared_bytes;
+                        table.piece_count() * sizeof(Cubic<Real>) <= most_shared_piece_bytes;
     job.pairs.first = entries.front();
     job.pairs.entries = numbers_.keep(entries);
     job.pairs.view = table.view<Real>(numbers_);
@@ -65,9 +65,6 @@ class ModelStore {
   [[nodiscard]] std::size_t bytes() const { return wiring_.bytes(); }
 
  private:
-  /// With the kernels' own, it is within what a block gets on any card without asking.
-  static constexpr std::size_t most_shared_bytes = 32768;
-
   static Loop loop_for(const Setting& setting, const Layer<Real>& layer, bool shares_pieces) {
     const PairTable& table = setting.pairs;
     if (table.form == PairForm::single) return Loop::single;

@@ -55,13 +55,14 @@ class Planner {
 
   /// Returns the list's expected length.
   double choose_skin() {
-    // Measured on an H200. On a card that is not full, an entry costs latency rather than
+    // Measured on an H100. On a card that is not full, an entry costs latency rather than
     // throughput.
     const double scale = 132.0 / gpu_.multiprocessors;
     const double emptiness = std::max(1.0, resident_threads_ / (4 * particles_));
     const double entry_seconds = 2.25e-12 * scale * std::sqrt(emptiness);
-    const double sort_seconds = (few_pairs() ? 4e-6 : 16e-6) + 1.5e-10 * scale * particles_;
-    constexpr double rebuild = 4;
+    // The sort, and the search of the rows, which short lists need as much as long ones.
+    const double sort_seconds = (few_pairs() ? 4e-6 : 13e-6) + 2.8e-10 * scale * particles_;
+    constexpr double rebuild = 2.6;
     const double entries = std::max(workload_.neighbors, 1e-3);
     const SkinChoice choice = choose_skin_for(
         workload_, {sort_seconds / (rebuild * particles_ * entries * entry_seconds), rebuild});
@@ -109,14 +110,23 @@ class Planner {
                     lanes == useful ? "more lanes would have too little to do"
                     : to_fill >= 2  ? "more would not fit on the card at once"
                                     : "neighbouring lanes read neighbouring memory"));
-    const std::int64_t list_lanes =
-        to_fill < 2 ? 1 : std::max(lanes, power_of_two_below(entries / 12, 1, 32));
-    proposal_.offer(
-        {"list_lanes", tune::doublings(1, 32)}, list_lanes,
-        to_fill < 2
-            ? "the particles fill the card, and a thread alone stores four entries at once"
-            : "as many as compute the forces, or more where lists are long enough to share");
+    choose_list_lanes(entries, to_fill);
     return lanes;
+  }
+
+  void choose_list_lanes(double entries, double to_fill) {
+    // Two lanes store a whole sector of the cache at once.
+    const std::int64_t least = entries < 150 ? 2 : 4;
+    const std::int64_t fitting = power_of_two_below(to_fill, least, 32);
+    // On an empty card, lanes with few entries still shorten the search by taking a row each.
+    const std::int64_t useful = few_pairs() ? 32
+                                            : std::max(power_of_two_below(entries / 6, least, 32),
+                                                       power_of_two_below(to_fill / 4, least, 8));
+    proposal_.offer({"list_lanes", tune::doublings(1, 32)}, std::min(fitting, useful),
+                    useful < fitting ? "more would have too little to search"
+                    : fitting == least
+                        ? "the particles fill the card, and fewer store inefficiently"
+                        : "as many as fit on the card at once");
   }
 
   void choose_block(std::int64_t lanes) {
@@ -134,11 +144,16 @@ class Planner {
 
   void choose_launch(std::int64_t lanes) {
     const double waves = particles_ * static_cast<double>(lanes) / resident_threads_;
-    // Only the simplest steps have a kernel of their own that is any leaner.
-    const bool lean = workload_.plain && workload_.form != PairForm::general;
-    const bool persistent = waves < 64 || !lean;
+    const tune::Knob knob{"launch", {"persistent", "graph"}};
+    if (!workload_.plain || workload_.form == PairForm::general) {
+      proposal_.offer(
+          knob, "persistent",
+          "this model's step is one kernel, which a graph would only launch more often");
+      return;
+    }
+    const bool persistent = waves < 64;
     proposal_.offer(
-        {"launch", {"persistent", "graph"}}, persistent ? "persistent" : "graph",
+        knob, persistent ? "persistent" : "graph",
         fmt::format("a step is {:.2g} waves of threads, so {}", waves,
                     persistent ? "one grid barrier costs less than two launches"
                                : "launches cost nothing and the hardware balances the blocks"));

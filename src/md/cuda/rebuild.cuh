@@ -21,7 +21,7 @@ __device__ void count_images(Identity& identity, const Point<Real>& anchor,
   }
 }
 
-/// With `sorts`, the anchors and marks are left to `move_into_cells`.
+/// With `sorts`, the anchors are left to `move_into_cells`.
 template <class Real>
 __device__ void drop_anchors(const NeighborList& list, const Particles<Real>& particles,
                              const Clock<Real>& clock, bool sorts) {
@@ -34,19 +34,9 @@ __device__ void drop_anchors(const NeighborList& list, const Particles<Real>& pa
       count_in_cell(list.table, list.tiers[tier].grid, particle, point.at);
     } else {
       particles.anchors[particle] = point;
-      list.table.marks[particle] = mark_of(grid_at(list, particle), point.at);
     }
     count_images(identity, anchor, point);
   });
-}
-
-/// The whole block calls this, and a barrier must follow.
-template <class T>
-__device__ void copy_by_block(T& to, const T& from) {
-  for (std::uint32_t word = threadIdx.x; word < sizeof(T) / 4; word += blockDim.x) {
-    memcpy(reinterpret_cast<char*>(&to) + 4 * word,
-           __builtin_assume_aligned(reinterpret_cast<const char*>(&from) + 4 * word, 4), 4);
-  }
 }
 
 __device__ inline std::int64_t nanoseconds() {
@@ -63,13 +53,9 @@ __device__ __noinline__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
   __shared__ Particles<Real> particles;
   __shared__ Candidates<Real> candidates;
   if (leads_block()) clock.ledger.rebuild_nanoseconds -= nanoseconds();
-  copy_by_block(list, job.list);
-  copy_by_block(particles, job.particles);
+  copy_in_block(job.list, list);
+  copy_in_block(job.particles, particles);
   __syncthreads();
-  if (list.deforms) {
-    if (leads_block()) fit_to_frame(list, clock.now.frame, fixed_bits<Real>);
-    __syncthreads();
-  }
 
   // Testing all pairs needs no cells, but needs the tiers apart, and gathers slow down once
   // neighbours scatter in memory.
@@ -79,22 +65,28 @@ __device__ __noinline__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
       (list.method == ListMethod::all_pairs &&
        (clock.list.key != list.key || clock.ledger.rebuilds % rebuilds_between_sorts == 0));
   if (leads_block()) {
+    if (list.deforms) fit_to_frame(list, clock.now.frame, fixed_bits<Real>);
     const int identity_side = clock.identity_side ^ sorts;
     candidates = {particles.points[clock.side ^ sorts], particles.identities[identity_side],
                   list.sized ? particles.diameters[identity_side] : nullptr};
   }
+  if (list.method == ListMethod::all_pairs) {
+    // Its tests would otherwise wait for the L2 cache round after round.
+    constexpr std::uint32_t in_line = 128 / sizeof(Point<Real>);
+    const std::uint32_t first = in_line * threadIdx.x;
+    if (first < particles.owned) prefetch(particles.points[clock.side] + first);
+  }
+  __syncthreads();
   drop_anchors(list, particles, clock, sorts);
-  grid_barrier();
   if (sorts) {
+    grid_barrier();
     scan_cells(list.table);
     grid_barrier();
     move_into_cells(list, particles, clock.side, clock.identity_side);
     grid_barrier();
   }
-  if (list.method != ListMethod::none) {
-    build_list(list, candidates);
-    grid_barrier();
-  }
+  if (list.method != ListMethod::none) build_list(list, candidates);
+  grid_barrier();
 
   if (leads_block()) {
     std::uint32_t overflow = 0;

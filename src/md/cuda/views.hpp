@@ -44,7 +44,7 @@ struct ForceInbox {
 
 /// Particles in the engine's own order. Steps and sorts read one side and write the other.
 template <class Real>
-struct Particles {
+struct alignas(16) Particles {
   std::uint32_t owned;
   std::array<Point<Real>*, 2> points;
   std::array<Motion<Real>*, 2> motions;
@@ -80,6 +80,9 @@ enum class Loop : std::uint8_t {
   general,
   rare,  ///< As `general`, in the least code.
 };
+
+/// With the kernels' own shared memory, it is within the 64 KiB that a block can have on any card.
+inline constexpr std::size_t most_shared_piece_bytes = 26 * std::size_t{1024};
 
 template <class Real>
 struct Pairs {
