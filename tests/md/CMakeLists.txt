@@ -1,4 +1,4 @@
 warpstep_test(md
   SOURCES cpu_test.cpp dynamics_test.cpp forces_test.cpp on_device.cpp reference.cpp
-          methods_test.cpp molecules_test.cpp potentials_test.cpp protocols_test.cpp same_bits_test.cpp systems.cpp
+          lists_test.cpp methods_test.cpp molecules_test.cpp potentials_test.cpp protocols_test.cpp same_bits_test.cpp systems.cpp
   LIBRARIES warpstep::md warpstep::cpu warpstep::gpu warpstep::io GTest::gmock)
