@@ -62,7 +62,7 @@ TEST_P(Lists, DiametersFromAPowerLawKeepTheirBitsInABoxThatShrinksAndShears) {
     const double share = static_cast<double>(id * 1237 % many) / (many - 1);
     system.diameters.push_back(1 / std::sqrt(1 - 0.99 * share));
   }
-  md::Stage stage = nve(40, {harmonic_spheres()});
+  md::Stage stage = nve(40, {sized(harmonic_spheres())});
   stage.box_ramp = md::Reshape{.strain = {-0.2, -0.1, 0, 0.3, 0, 0}};
   expect_same_bits(system, stage);
 }
