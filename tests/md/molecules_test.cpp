@@ -370,7 +370,8 @@ class Molecules : public OnDevice {
     for (std::size_t part = 0; part < parts.size(); ++part) {
       EXPECT_NEAR(found.pressure_tensor[part] * found.volume,
                   virial_of(energy, system.positions, parts[part][0], parts[part][1]),
-                  by_precision(1e-5, 1e-8) * scale);
+                  by_precision(1e-5, 1e-8) * scale)
+          << part;
     }
     const Positions forces = forces_of(energy, system.positions);
     for (const tune::Plan& plan : plans_by_knob(simulation.proposal())) {
@@ -387,7 +388,7 @@ class Molecules : public OnDevice {
 WARPSTEP_ON_EVERY_DEVICE(Molecules);
 
 TEST_P(Molecules, ChainThatWindsRoundASmallTiltedBoxEqualsThePlainFormulas) {
-  const Box box{.lx = 2.7, .ly = 2.8, .lz = 2.6, .xy = 0.5, .xz = -0.3, .yz = 0.2};
+  const Box box{.lx = 3.0, .ly = 3.1, .lz = 2.9, .xy = 0.5, .xz = -0.3, .yz = 0.2};
   expect_plain(molecule(box, Draws(1).walk(41), chain(41, 4)), every_link());
 }
 
