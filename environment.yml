@@ -23,3 +23,4 @@ dependencies:
   - numpy
   - gsd>=3
   - ase
+  - freud

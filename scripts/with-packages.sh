@@ -14,7 +14,7 @@ declare -A debian_packages=(
 )
 # Debian's gsd is too old, and it has no ruff. The linters are pinned because their rules move.
 declare -A python_packages=(
-  [test]="pytest numpy gsd>=3 ase"
+  [test]="pytest numpy gsd>=3 ase MDAnalysis freud-analysis"
   [format]="ruff==0.17.*"
   [lint]="mypy==2.*"
 )

@@ -27,7 +27,8 @@ Origins choose_origins(std::span<const double> times) {
   // Times may have been printed with few digits.
   const double tolerance = 0.01 * shortest;
 
-  Origins origins{.interval = median(gaps), .places = {times.size(), std::nullopt}};
+  Origins origins{.interval = median(gaps), .places = {}};
+  origins.places.resize(times.size());
   const auto usual = [&](double gap) { return std::abs(gap - origins.interval) < tolerance; };
   origins.in_blocks = 2 * std::ranges::count_if(gaps, usual) <= std::ssize(gaps);
   double anchor = times[std::ranges::find_if(gaps, usual) - gaps.begin()];
