@@ -24,3 +24,4 @@ dependencies:
   - numpy
   - gsd>=3
   - ase
+  - freud
