@@ -23,7 +23,7 @@ import pytest
         (["run", "melt.toml", "--device", "tpu"], "auto, cpu, gpu or gpu:N"),
         (["run", "melt.toml", "--device", "gpu:99"], "gpu:99 cannot be used"),
         (["run", "melt.toml", "--resume"], "not available in this version"),
-        (["convert", "start.gsd", "start.xyz"], "not available in this version"),
+        (["convert", "start.gsd", "start.xyz"], "start.gsd: cannot open"),
         (["example", "mlet"], "Did you mean melt?"),
         (["plan"], "needs a run file"),
         (["plan", "melt.toml", "--gpu", "h1000"], "h100"),
@@ -53,10 +53,11 @@ def test_every_md_example_runs_without_a_warning(work):
         if 'kind = "md"' not in text:
             continue
         work.write(text)
-        shorter = re.sub(r"^(steps|time) = .*", "steps = 20", text, flags=re.MULTILINE)
-        work.write(re.sub(r"^times = .*", "times = 2", shorter, flags=re.MULTILINE))
-        if name == "kremer-grest":  # Its push-off cannot be hurried.
-            work.write(text.replace("chains = 40", "chains = 4").replace("time = 200", "time = 1"))
+        for key, value in {"steps": 20, "time": 0.1, "times": 2, "chains": 2}.items():
+            # A push-off cannot be hurried.
+            if (name, key) != ("kremer-grest", "steps"):
+                text = re.sub(rf"^{key} = \S+", f"{key} = {value}", text, flags=re.MULTILINE)
+        work.write(text.replace("particles = 256", "particles = 64"))
         summary = work.run()
         assert summary["finished"]
         assert "warning" not in work.stderr

@@ -68,7 +68,7 @@ def test_frames_hold_only_the_chosen_fields_and_the_forces_are_the_potentials(wo
 
 
 def test_chosen_particles_keep_their_ids_and_images(work):
-    keys = [*MIXTURE, "stage.0.steps=200", "output.frames_at_end=true"]
+    keys = [*MIXTURE, "stage.0.steps=600", "output.frames_at_end=true"]
     work.run(*keys)
     (whole,) = frames(work)
     ids = np.flatnonzero(whole.particles.typeid == 1)
@@ -89,7 +89,7 @@ def test_chosen_particles_keep_the_bonds_among_them(work):
 
 
 def test_a_dump_holds_the_frames_too(work):
-    work.run("output={ frames_every = 25, dump = true }")
+    work.run("system.types=[1]", "output={ frames_every = 25, dump = true }")
     dumped = pytest.importorskip("ase.io").read(work / "melt.out/frames.lammpstrj", ":")
     assert len(dumped) == 3
     first, second = frames(work)[-1].particles.position[:2]
