@@ -129,6 +129,36 @@ def test_the_lone_chain_has_the_energies_of_its_data_sheet(work, data, precision
         assert summary[f"{part}_energy"] / 800 == pytest.approx(energy, rel=tolerance), part
 
 
+@both_precisions
+@pytest.mark.usefixtures("device")
+@pytest.mark.parametrize("pairs", ["'soft'; epsilon = {energy}; sigma = {length}", "'none'"])
+def test_chains_in_a_sphere_move_alike_in_reduced_units_and_in_si(work, precision, pairs):
+    def final_values(length, energy, mass):
+        time = length * math.sqrt(mass / energy)
+        write_model(
+            work,
+            f"chains = 4; chain_length = 20; box = {8 * length}; bond_length = {length}; seed = 1;"
+            f"angles = true; dihedrals = true; masses = {mass}; exclude = ['1-2']",
+            f"pair: potential = {pairs.format(energy=energy, length=length)}",
+            f"bond: potential = 'fene'; k = {30 * energy / length**2}; r0 = {1.5 * length}",
+            f"angle: potential = 'harmonic'; k = {energy}; theta0 = 2",
+            f"dihedral: potential = 'periodic'; k = {energy}; n = 3",
+            f"external: potential = 'harmonic'; epsilon = {energy}; sigma = {length};"
+            f"radius = {4 * length}",
+            f"external: potential = 'tether'; k = {energy / length**2}",
+            f"external: potential = 'field'; acceleration = [{length / time**2}, 0, 0]",
+            stage=f"method = 'nve'; dt = {0.002 * time}; steps = 10",
+        )
+        summary = work.run(f"precision={precision}")
+        parts = ("kinetic", "bond", "angle", "dihedral", "external")
+        return [summary[f"{part}_energy"] / energy for part in parts]
+
+    tolerance = 1e-9 if precision == "double" else 1e-5
+    assert final_values(3.4e-10, 1.65e-21, 6.6e-26) == pytest.approx(
+        final_values(1, 1, 1), rel=tolerance
+    )
+
+
 def test_a_ring_closed_across_a_long_thin_box_runs(work, data):
     system = f"file = '{data / 'md/formats/diatomic_chain.data'}'; exclude = []"
     write_model(work, system, "bond: potential = 'harmonic'; k = 8; r0 = 0.5")

@@ -178,6 +178,10 @@ class ExternalReader {
         to.reference = values[index].to;
       }
     }
+    // A zero in a list switches one type off; a lone zero is a slip.
+    if (const auto sigma = table_.find("sigma"); sigma && !sigma->is_list() && !sigma->is_table()) {
+      std::ignore = sigma->positive();
+    }
     read_cutoffs(potential, walls);
     return walls;
   }
