@@ -3,7 +3,7 @@
 
 The frames are random points at the density of the melt. Warpstep's time is that of the whole
 command, reading the file included; freud's is that of `compute` alone, on arrays in memory, with
-the faster of its two neighbour searches. Needs the packages freud-analysis and gsd.
+its default neighbour search. Needs the packages freud-analysis and gsd.
 """
 
 import argparse
@@ -64,28 +64,23 @@ def compare(particles: int, reach: float, path: Path, arguments: argparse.Namesp
         done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True)
         return list(json.loads(done.stdout)["g"])
 
-    def theirs(search: Callable[[Any], Any]) -> list[float]:
+    def theirs() -> list[float]:
         rdf = freud.density.RDF(BINS, reach)
         for positions in frames:
-            rdf.compute(search(positions), reset=False)
+            rdf.compute((box, positions), reset=False)
         return list(rdf.rdf)
 
     clock = cpu_seconds if arguments.cpu_time else time.perf_counter
     seconds, found = best_of(arguments.repeats, clock, ours)
-    tree, expected = best_of(
-        arguments.repeats, clock, lambda: theirs(lambda at: freud.AABBQuery(box, at))
-    )
-    cells, _ = best_of(
-        arguments.repeats, clock, lambda: theirs(lambda at: freud.LinkCell(box, at, reach))
-    )
+    peer, expected = best_of(arguments.repeats, clock, theirs)
     # Single precision moves a few of freud's pairs into the next bin.
     if not np.allclose(found[BINS // 4 :], expected[BINS // 4 :], atol=0.01):
         sys.exit(f"The two differ at N={particles}, range {reach}")
     print(
         f"N={particles} range={reach} frames={count} threads={arguments.threads} ns/particle:"
         f" warpstep {1e9 * seconds / frames[..., 0].size:.0f},"
-        f" freud {1e9 * min(tree, cells) / frames[..., 0].size:.0f},"
-        f" ratio {min(tree, cells) / seconds:.1f}",
+        f" freud {1e9 * peer / frames[..., 0].size:.0f},"
+        f" ratio {peer / seconds:.1f}",
         flush=True,
     )
 

@@ -101,7 +101,7 @@ class Comparison:
             rows = len(values)
             scatter = np.std([part[column][:rows] for part in parts], axis=0, ddof=1)
             noise = np.hypot(scatter * np.sqrt(1 / self.blocks + 1 / REFERENCE_BLOCKS), floor)
-            places = np.array(whole.get("time", whole.get("r"))[:rows])
+            places = np.array(whole["time" if "time" in whole else "r"][:rows])
             results.append(agrees(column, places, np.array(whole[column][:rows]), values, noise))
         return results
 

@@ -19,9 +19,24 @@ Box unflipped(Box box, const Box& before, double shear) {
     box.xz -= count * box.xy;
   }
   if (box.periodic[0]) {
+    if (!box.periodic[1]) shear = 0;
     const double stretch = box.lx / before.lx;
     box.xy -= box.lx * flips(box.xy - stretch * before.xy - shear * box.ly, box.lx);
     box.xz -= box.lx * flips(box.xz - stretch * before.xz - shear * box.yz, box.lx);
+  }
+  return box;
+}
+
+/// An open edge carries nothing along: it may only have been fitted around the particles.
+Box with_open_edges_fixed(Box box) {
+  if (!box.periodic[0]) box.lx = 1;
+  if (!box.periodic[1]) {
+    box.ly = 1;
+    box.xy = 0;
+  }
+  if (!box.periodic[2]) {
+    box.lz = 1;
+    box.xz = box.yz = 0;
   }
   return box;
 }
@@ -36,7 +51,7 @@ Box halfway(Box box, const Box& other) {
 }  // namespace
 
 void Motion::advance(const Configuration& frame, bool has_images, std::optional<double> strain) {
-  const Box before = std::exchange(box_, *frame.box);
+  const Box before = std::exchange(box_, with_open_edges_fixed(*frame.box));
   const std::vector<Vec3d> earlier = std::exchange(positions_, unwrapped_positions(frame));
   const double shear = strain && strain_ ? *strain - *strain_ : 0;
   // A file may leave out counts that are all zero.

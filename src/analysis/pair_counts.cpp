@@ -27,7 +27,12 @@ std::vector<Point> wrap_into_brick(const Configuration& frame, int threads) {
     Vec3d at = frame.positions[id];
     if (box.dimensions == 2) at.z = 0;
     for (int axis = box.dimensions - 1; axis >= 0; --axis) {
-      if (box.periodic[axis]) at = at - std::rint(at[axis] / edges[axis][axis]) * edges[axis];
+      const double length = edges[axis][axis];
+      if (!box.periodic[axis] || std::abs(at[axis]) <= length / 2) continue;
+      // A remainder is exact, and so inside even for a particle of a run that blew up.
+      const double inside = std::remainder(at[axis], length);
+      at = at - std::rint((at[axis] - inside) / length) * edges[axis];
+      at[axis] = inside;
     }
     points[id] = {at, frame.types[id]};
   }

@@ -164,6 +164,15 @@ def test_a_breathing_box_moves_nothing_however_far_away(work):
     assert_allclose(analyze(work, "msd", "a.dump", "--keep-drift")["msd"], 0, atol=1e-20)
 
 
+def test_an_open_box_that_is_fitted_around_the_particles_takes_no_motion_away(work):
+    frames = [
+        dump_frame(step, edges(4, 4, 2 * step), np.eye(3) * [1, 1, step], periodic="pp pp ss")
+        for step in (1, 2, 3)
+    ]
+    work.write("".join(frames), "a.dump")
+    assert_allclose(analyze(work, "msd", "a.dump", "--keep-drift")["msd"], [1 / 3, 4 / 3])
+
+
 def test_a_run_without_forces_spreads_as_its_temperature_says(work):
     work.run("pair.0.epsilon=0", "stage.0.dt=0.1", "stage.0.steps=60", "output.frames_every=10")
     table = analyze(work, "msd", "melt.out/frames.gsd", "--dt", 0.1)

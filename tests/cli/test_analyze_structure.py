@@ -96,6 +96,12 @@ def test_rdf_of_a_droplet_is_the_same_in_a_vast_box_and_on_more_threads(work):
     assert_allclose(*counts, rtol=1e-12)
 
 
+def test_rdf_of_a_run_that_blew_up_still_counts_every_pair(work):
+    positions = np.random.default_rng(1).normal(size=(500, 3)) * 1e25
+    work.write(dump_frame(0, edges(7.3, 7.3, 7.3), positions), "a.dump")
+    assert analyze(work, "rdf", "a.dump", "--bins", 1)["g"] == pytest.approx([1], abs=0.02)
+
+
 def test_rdf_in_a_shrinking_box_ends_at_its_half_and_tends_to_one(work):
     random = np.random.default_rng(1)
     frames = [
