@@ -11,3 +11,7 @@ warpstep_layer(io
   rumd_header.cpp xyz_header.cpp xyz_reader.cpp xyz_writer.cpp)
 target_link_libraries(warpstep_io PUBLIC warpstep::core PRIVATE ZLIB::ZLIB)
 warpstep_compile_quickly(warpstep_io)
+# These have the loops over every letter of a text, and over every particle of a run's frames.
+set_source_files_properties(
+  cell.cpp gsd_schema.cpp line_reader.cpp particle_rows.cpp table_text.cpp text.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -122,7 +122,7 @@ Format detect_format(const LineReader& source) {
   if (bytes.find('\0') != std::string_view::npos) {
     throw refuse(
         "this is neither GSD, a Swarm-NG snapshot nor UTF-8 text. If it is a spreadsheet, or text "
-        "in UTF-16, save it as UTF-8 text.");
+        "in UTF-16, save it as UTF-8 text. If it is compressed by other than gzip, unpack it.");
   }
 
   const Lines lines = first_lines(bytes);

@@ -50,7 +50,9 @@ std::vector<std::string> left_out(const Frame& frame, Format format) {
   const bool data = format == Format::lammps_data;
   const bool table = format == Format::table || format == Format::csv;
 
-  std::vector<std::string> left = data ? lammps::left_out_of_data(all) : std::vector<std::string>{};
+  std::vector<std::string> left;
+  if (data) left = lammps::left_out_of_data(all);
+  if (format == Format::lammps_dump) left = lammps::left_out_of_dump(all);
   const auto note = [&](bool held, bool kept, const std::string& name) {
     if (held && !kept) left.push_back(name);
   };

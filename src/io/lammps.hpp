@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <numbers>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,11 @@ namespace warpstep::io::lammps {
 /// the comments that begin with `name_tag`.
 inline constexpr int version = 1;
 inline constexpr std::string_view name_tag = "warpstep_name";
+
+/// What style sphere multiplies a density by, in two dimensions too. A point's density is its mass.
+constexpr double sphere_volume(double diameter) {
+  return diameter > 0 ? std::numbers::pi / 6 * diameter * diameter * diameter : 1;
+}
 
 /// The readers throw InputError.
 [[nodiscard]] Frame read_data(LineReader& source, const ReadOptions& options);
@@ -57,5 +63,7 @@ class DumpWriter final : public FrameWriter {
 
 /// What the atom style that a data file is written in cannot hold.
 [[nodiscard]] std::vector<std::string> left_out_of_data(const Configuration& configuration);
+/// The names of types, unless they are LAMMPS's numbers.
+[[nodiscard]] std::vector<std::string> left_out_of_dump(const Configuration& configuration);
 
 }  // namespace warpstep::io::lammps

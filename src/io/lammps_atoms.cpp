@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
+#include "io/lammps.hpp"
 #include "io/text.hpp"
 
 namespace warpstep::io::lammps {
@@ -19,7 +19,8 @@ struct Style {
   std::string_view name;
   std::string_view fields;
 
-  [[nodiscard]] bool has(char field) const { return fields.find(field) != fields.npos; }
+  [[nodiscard]] std::size_t place(char field) const { return fields.find(field); }
+  [[nodiscard]] bool has(char field) const { return place(field) != fields.npos; }
   [[nodiscard]] bool fits(std::size_t width) const {
     return width == fields.size() + 4 || width == fields.size() + 7;
   }
@@ -43,6 +44,10 @@ constexpr std::string_view readable =
     "atomic, charge, bond, angle, molecular, full and sphere can be read";
 constexpr std::string_view name_the_style =
     R"(Name the style: write "Atoms # STYLE" in the file, or give atom_style in [system], or --atom-style.)";
+
+bool is_whole(double value, double least, double most) {
+  return value >= least && value <= most && value == static_cast<std::int32_t>(value);
+}
 
 /// Null if there is no name, or the comment is free text.
 const Style* named_style(const StyleClues& clues, const LineReader& source) {
@@ -87,9 +92,9 @@ class Fields {
   void add(const Row& row) {
     for (std::size_t k = 0; k < count_; ++k) {
       const std::string_view word = row.word(k + 1);
-      if (const auto number = parse_real(word)) {
-        values_.push_back(*number);
-        has_point_[k] = has_point_[k] || word.find('.') != word.npos;
+      if (const double number = real_or_nan(word); !std::isnan(number)) {
+        values_.push_back(number);
+        has_point_[k] = has_point_[k] || (word.size() > 1 && word.find('.') != word.npos);
       } else if (const auto type = types_.find_label(word)) {
         values_.push_back(*type + 1);
         has_label_[k] = true;
@@ -100,9 +105,7 @@ class Fields {
   }
 
   [[nodiscard]] std::size_t rows() const { return values_.size() / count_; }
-  [[nodiscard]] double get(std::size_t row, const Style& style, char field) const {
-    return values_[row * count_ + style.fields.find(field)];
-  }
+  [[nodiscard]] const double* of(std::size_t row) const { return &values_[row * count_]; }
 
   struct Fault {
     std::size_t row = 0;
@@ -110,33 +113,32 @@ class Fields {
   };
   /// The first reason why these cannot be the fields of `style`.
   [[nodiscard]] std::optional<Fault> find_fault(const Style& style) const {
-    for (std::size_t k = 0; k < values_.size(); ++k) {
-      const char field = style.fields[k % count_];
-      const std::string_view expected = expectation(field, values_[k], has_label_[k % count_]);
-      if (expected.empty()) continue;
-      return Fault{k / count_, fmt::format("as style {}, column {} is {} and should be {}",
-                                           style.name, k % count_ + 2, values_[k], expected)};
+    for (std::size_t row = 0, end = rows(); row < end; ++row) {
+      for (std::size_t k = 0; k < count_; ++k) {
+        const char* expected = expectation(style.fields[k], of(row)[k], has_label_[k]);
+        if (expected == nullptr) continue;
+        return Fault{row, fmt::format("as style {}, column {} is {} and should be {}", style.name,
+                                      k + 2, of(row)[k], expected)};
+      }
     }
     return std::nullopt;
   }
 
   /// LAMMPS itself takes 1.0 for neither a type nor a molecule.
   [[nodiscard]] bool is_spelled_like(const Style& style) const {
-    return !has_point_[style.fields.find('t')] && !(style.has('m') && has_point_[0]);
+    return !has_point_[style.place('t')] && !(style.has('m') && has_point_[0]);
   }
 
  private:
-  /// Empty if the value is sound.
-  [[nodiscard]] std::string_view expectation(char field, double value, bool label) const {
-    const auto is_whole = [&](double least, double most) {
-      return value >= least && value <= most && value == std::trunc(value);
-    };
+  /// Null if the value is sound.
+  [[nodiscard]] const char* expectation(char field, double value, bool label) const {
     constexpr double most = std::numeric_limits<std::int32_t>::max();
-    if (field == 't') return is_whole(1, types_.names.size()) ? "" : "a type that is declared";
+    if (field == 't')
+      return is_whole(value, 1, types_.names.size()) ? nullptr : "a type that is declared";
     if (label) return "no label";
-    if (field == 'm') return is_whole(-most, most) ? "" : "a molecule's number";
-    if (field == 'd') return value >= 0 ? "" : "a diameter of 0 or more";
-    return field != 'r' || value > 0 ? "" : "a positive density";
+    if (field == 'm') return is_whole(value, -most, most) ? nullptr : "a molecule's number";
+    if (field == 'd') return value >= 0 ? nullptr : "a diameter of 0 or more";
+    return field != 'r' || value > 0 ? nullptr : "a positive density";
   }
 
   const Types& types_;
@@ -177,16 +179,18 @@ const Style& choose_style(const std::vector<const Style*>& possible, const Field
 
 /// Returns whether any atom is charged.
 bool apply_style(const Style& style, const Fields& fields, Configuration& atoms) {
+  const auto [m, t, q, d, r] = std::array{style.place('m'), style.place('t'), style.place('q'),
+                                          style.place('d'), style.place('r')};
+  constexpr std::size_t none = std::string_view::npos;
   bool charged = false;
-  for (std::size_t row = 0; row < fields.rows(); ++row) {
-    const auto get = [&](char field) { return fields.get(row, style, field); };
-    atoms.types.push_back(static_cast<std::uint32_t>(get('t')) - 1);
-    if (style.has('m')) atoms.molecules.push_back(static_cast<std::int32_t>(get('m')));
-    if (style.has('q')) charged = charged || get('q') != 0;
-    if (!style.has('d')) continue;
-    // For a point, the density is the mass. A disc has the mass of a sphere too.
-    const double d = atoms.diameters.emplace_back(get('d'));
-    atoms.masses.push_back(get('r') * (d > 0 ? std::numbers::pi / 6 * d * d * d : 1));
+  for (std::size_t row = 0, end = fields.rows(); row < end; ++row) {
+    const double* values = fields.of(row);
+    atoms.types.push_back(static_cast<std::uint32_t>(values[t]) - 1);
+    if (m != none) atoms.molecules.push_back(static_cast<std::int32_t>(values[m]));
+    if (q != none) charged = charged || values[q] != 0;
+    if (d == none) continue;
+    atoms.diameters.push_back(values[d]);
+    atoms.masses.push_back(values[r] * sphere_volume(values[d]));
   }
   if (std::ranges::count(atoms.diameters, 0) == std::ssize(atoms.diameters))
     atoms.diameters.clear();
@@ -202,8 +206,9 @@ std::optional<std::uint32_t> Types::find_label(std::string_view word) const {
 }
 
 std::uint32_t Types::read(const Row& row, std::size_t column) const {
-  const auto number = parse_integer(row.word(column));
-  if (number >= 1 && number <= std::ssize(names)) return static_cast<std::uint32_t>(*number - 1);
+  if (const double number = row.real_or_nan(column); is_whole(number, 1, names.size())) {
+    return static_cast<std::uint32_t>(number) - 1;
+  }
   if (const auto type = find_label(row.word(column))) return *type;
   row.fail(column, fmt::format("one of the {} types that the header declares", names.size()));
 }

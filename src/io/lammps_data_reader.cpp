@@ -143,9 +143,8 @@ class DataReader {
     const std::vector<std::int64_t>& ids = frame_.ids;
     const std::int64_t id = row_.integer(column);
     if (!ids.empty() && id >= ids.front() && id <= ids.back()) {
-      // Most files have no gaps.
-      const auto guess = static_cast<std::uint64_t>(id) - static_cast<std::uint64_t>(ids.front());
-      if (guess < ids.size() && ids[guess] == id) return static_cast<std::uint32_t>(guess);
+      const auto offset = [&](std::uint64_t to) { return to - static_cast<std::uint64_t>(ids[0]); };
+      if (offset(ids.back()) == ids.size() - 1) return static_cast<std::uint32_t>(offset(id));
       const auto found = std::ranges::lower_bound(ids, id);
       if (*found == id) return static_cast<std::uint32_t>(found - ids.begin());
     }

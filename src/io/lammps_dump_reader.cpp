@@ -254,7 +254,7 @@ void read_rows(const DumpHeader& header, const Columns& columns, ZeroMass zero_m
           header.columns.size(), row.size(), excerpt(line), rows.line));
     }
     // LAMMPS's types count from 1.
-    const std::uint32_t type = types.type_of(name ? row.word(*name) : "1", unescape_name);
+    const std::uint32_t type = types.type_of(name ? row.word(*name) : "1");
     if (numbered_labels && type == numbers.size()) numbers.push_back(row.real(*number));
     frame.configuration.types.push_back(type);
     particles.add(row);

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "io/cell.hpp"
@@ -162,7 +160,7 @@ void DataWriter::append(const Frame& frame) {
     if (spheres) {
       const double d = atoms.diameters.empty() ? 0 : atoms.diameters[row];
       const double mass = atoms.masses.empty() ? 1 : atoms.masses[row];
-      out_.put(d, d > 0 ? mass / (std::numbers::pi / 6 * d * d * d) : mass);
+      out_.put(d, mass / sphere_volume(d));
     }
     out_.put(atoms.positions[row]);
     if (!atoms.images.empty()) out_.put(atoms.images[row]);
@@ -192,10 +190,6 @@ void DataWriter::append(const Frame& frame) {
 void DumpWriter::append(const Frame& frame) {
   const Configuration& atoms = frame.configuration;
   const Numbering types(atoms.type_names);
-  std::vector<std::string> labels;
-  for (std::size_t type = 0; type < atoms.type_names.size() && !types.is_name; ++type) {
-    labels.push_back(escape_name(atoms.type_names[type]));
-  }
 
   write_dump_header(frame, out_);
   const auto& box = atoms.box->periodic;
@@ -207,13 +201,13 @@ void DumpWriter::append(const Frame& frame) {
   if (!atoms.masses.empty()) out_.put("mass");
   if (!atoms.diameters.empty()) out_.put("diameter");
   if (!atoms.molecules.empty()) out_.put("mol");
-  labels.empty() ? out_.line() : out_.line("typelabel");
+  out_.line();
 
   for (std::size_t row = 0; row < atoms.size(); ++row) {
     out_.put(id_of(frame, row, first_id_), types.numbers[atoms.types[row]]);
     out_.put_row(row, atoms.positions, atoms.images, atoms.velocities, atoms.forces, atoms.masses,
                  atoms.diameters, atoms.molecules);
-    labels.empty() ? out_.line() : out_.line(labels[atoms.types[row]]);
+    out_.line();
   }
   out_.flush();
 }
@@ -229,6 +223,17 @@ std::vector<std::string> left_out_of_data(const Configuration& configuration) {
     left.emplace_back("masses that differ from that of their type's first particle");
   }
   return left;
+}
+
+/// ASE refuses a dump with any text in its rows but the symbols of elements.
+std::vector<std::string> left_out_of_dump(const Configuration& configuration) {
+  const std::vector<std::string>& names = configuration.type_names;
+  if (Numbering(names).is_name) return {};
+  std::vector<std::string> numbered;
+  for (const std::string& name : names) {
+    numbered.push_back(excerpt(name) + " is " + std::to_string(numbered.size() + 1));
+  }
+  return {"the types' names (" + joined(numbered) + ')'};
 }
 
 }  // namespace warpstep::io::lammps

@@ -6,20 +6,37 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-
-#include "io/text.hpp"
+#include <utility>
 
 namespace warpstep::io {
+
+namespace {
+
+constexpr unsigned block = 1 << 16;
+constexpr std::string_view no_break_space = "\xC2\xA0";
+
+}  // namespace
 
 LineReader::LineReader(const std::filesystem::path& path)
     : name_(path.string()), file_(gzopen(name_.c_str(), "rb"), gzclose) {
   if (!file_) throw InputError(fmt::format("{}: cannot open: {}.", name_, std::strerror(errno)));
+  gzbuffer(file_.get(), block / 2);  // The most at which zlib fills our buffer without a copy.
   refill();
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (ahead().starts_with(byte_order_mark)) begin_ = byte_order_mark.size();
 }
 
 std::optional<std::string_view> LineReader::next() {
+  const std::string_view text = ahead();
+  const std::size_t length = plain_ ? text.find('\n') : std::string_view::npos;
+  if (length > max_line_length) return next_of_any_kind();
+  open_ = false;
+  last_begin_ = std::exchange(begin_, begin_ + length + 1);
+  ++number_;
+  return text.substr(0, length);
+}
+
+std::optional<std::string_view> LineReader::next_of_any_kind() {
   std::size_t length = 0;
   // One byte past a CR must be in view, to tell it from CRLF.
   do {
@@ -35,7 +52,6 @@ std::optional<std::string_view> LineReader::next() {
   const std::string_view text = ahead();
   if (text.empty()) return std::nullopt;
   const std::string_view line = text.substr(0, length);
-  constexpr std::string_view no_break_space = "\xC2\xA0";
   for (std::size_t at = 0; (at = line.find(no_break_space, at)) != line.npos;) {
     std::fill_n(buffer_.data() + begin_ + at, no_break_space.size(), ' ');
   }
@@ -53,7 +69,8 @@ void LineReader::put_back() {
 
 std::optional<std::string_view> LineReader::next_filled() {
   auto line = next();
-  while (line && line->find_first_not_of(blanks) == std::string_view::npos) line = next();
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
+  while (line && std::ranges::all_of(*line, is_blank)) line = next();
   return line;
 }
 
@@ -74,7 +91,6 @@ std::string LineReader::located(std::string_view message) const {
 void LineReader::fail(std::string_view message) const { throw InputError(located(message)); }
 
 bool LineReader::refill() {
-  constexpr unsigned block = 1 << 16;
   buffer_.erase(0, begin_);
   begin_ = 0;
   const std::size_t kept = buffer_.size();
@@ -91,6 +107,8 @@ bool LineReader::refill() {
     throw InputError(fmt::format("{}: the gzip data is damaged.", cause));
   }
   buffer_.resize(kept + count);
+  plain_ =
+      buffer_.find('\r') == std::string::npos && buffer_.find(no_break_space) == std::string::npos;
   return count > 0;
 }
 

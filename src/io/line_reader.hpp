@@ -54,6 +54,7 @@ class LineReader {
  private:
   /// Drops the lines already given and reads another block. False at the end of the file.
   bool refill();
+  std::optional<std::string_view> next_of_any_kind();
 
   std::string name_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
@@ -62,6 +63,7 @@ class LineReader {
   std::size_t last_begin_ = 0;
   std::int64_t number_ = 0;
   bool open_ = false;
+  bool plain_ = false;  ///< The buffer has no CR and no no-break space.
 };
 
 }  // namespace warpstep::io

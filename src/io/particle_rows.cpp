@@ -3,22 +3,44 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <limits>
 #include <utility>
 
+#include "io/decimal.hpp"
 #include "io/text.hpp"
 
 namespace warpstep::io {
 namespace {
 
-/// A row's id, and its place in the file.
-using Rank = std::pair<std::int64_t, std::size_t>;
+/// The rows of the file, in the order of their ids.
+using Order = std::vector<std::uint32_t>;
+
+/// In linear time where the ids are a shuffled range, as most are. Equal ids keep their order.
+Order order_of(const std::vector<std::int64_t>& ids) {
+  constexpr std::uint32_t vacant = std::numeric_limits<std::uint32_t>::max();
+  const auto least = static_cast<std::uint64_t>(std::ranges::min(ids));
+  Order order(ids.size(), vacant);
+  std::uint32_t row = 0;
+  for (; row < ids.size(); ++row) {
+    const std::uint64_t place = static_cast<std::uint64_t>(ids[row]) - least;
+    if (place >= ids.size() || std::exchange(order[place], row) != vacant) break;
+  }
+  if (row == ids.size()) return order;
+
+  std::vector<std::pair<std::int64_t, std::uint32_t>> ranks(ids.size());
+  for (row = 0; row < ids.size(); ++row) ranks[row] = {ids[row], row};
+  std::sort(ranks.begin(), ranks.end());
+  for (row = 0; row < ids.size(); ++row) order[row] = ranks[row].second;
+  return order;
+}
 
 template <class T>
-void reorder(std::vector<T>& values, const std::vector<Rank>& order) {
+void reorder(std::vector<T>& values, const Order& order) {
   if (values.empty()) return;
   std::vector<T> ordered(order.size());
-  for (std::size_t k = 0; k < order.size(); ++k) ordered[k] = values[order[k].second];
+  for (std::size_t k = 0; k < order.size(); ++k) ordered[k] = values[order[k]];
   values = std::move(ordered);
 }
 
@@ -36,14 +58,15 @@ Vec3<T> read_vector(const Places& places, Role first, Read read) {
 
 void Row::assign(std::string_view line) { split(line, words_); }
 
-std::optional<double> Row::real_if_any(std::size_t column) const {
-  return numbers_ != nullptr ? numbers_->read(words_[column]) : parse_real(words_[column]);
+double Row::real_or_nan(std::size_t column) const {
+  return numbers_ != nullptr ? numbers_->read_or_nan(words_[column])
+                             : io::real_or_nan(words_[column]);
 }
 
 double Row::real(std::size_t column) const {
-  const auto value = real_if_any(column);
-  if (!value) fail(column, "a finite number, such as -1.5 or 2.5e-3");
-  return *value;
+  const double value = real_or_nan(column);
+  if (std::isnan(value)) fail(column, "a finite number, such as -1.5 or 2.5e-3");
+  return value;
 }
 
 Vec3d Row::vector(std::size_t first) const {
@@ -51,7 +74,15 @@ Vec3d Row::vector(std::size_t first) const {
 }
 
 std::int64_t Row::integer(std::size_t column) const {
-  const auto value = parse_integer(words_[column]);
+  const std::string_view word = words_[column];
+  const bool negative = word.starts_with('-');
+  const std::string_view rest = word.substr(negative ? 1 : 0);
+  const char* end = rest.data() + rest.size();
+  if (std::uint64_t digits = 0;
+      !rest.empty() && rest.size() <= 18 && take_digits(rest.data(), end, digits) == end) {
+    return (negative ? -1 : 1) * static_cast<std::int64_t>(digits);
+  }
+  const auto value = parse_integer(word);
   if (!value) fail(column, "a whole number");
   return *value;
 }
@@ -88,7 +119,14 @@ ParticleReader::ParticleReader(const LineReader& source, const Places& places, Z
                                Frame& frame, std::int64_t expected)
     : source_(source), places_(places), zero_mass_(zero_mass), frame_(frame) {
   frame.has_images = places[Role::ix] || places[Role::iy] || places[Role::iz];
-  frame.configuration.positions.reserve(std::min<std::int64_t>(expected, 1 << 20));
+  const auto reserve = [&](auto& column, Role role) {
+    if (places[role]) column.reserve(std::min<std::int64_t>(expected, 1 << 20));
+  };
+  reserve(frame.configuration.positions, Role::x);
+  reserve(frame.configuration.velocities, Role::vx);
+  reserve(frame.configuration.images, Role::ix);
+  reserve(frame.ids, Role::id);
+  reserve(lines_, Role::id);
 }
 
 void ParticleReader::add(const Row& row) {
@@ -130,14 +168,10 @@ void ParticleReader::add(const Row& row) {
 
 /// No run needs the forces, so one that is no number does not spoil the file.
 void ParticleReader::add_force(const Row& row) {
-  bool sound = true;
-  frame_.configuration.forces.push_back(
-      read_vector<double>(places_, Role::fx, [&](std::size_t column) {
-        const auto value = row.real_if_any(column);
-        sound = sound && value.has_value();
-        return value.value_or(0);
-      }));
-  if (sound) return;
+  const auto real = [&](std::size_t column) { return row.real_or_nan(column); };
+  const Vec3d force = read_vector<double>(places_, Role::fx, real);
+  frame_.configuration.forces.push_back(force);
+  if (!std::isnan(force.x + force.y + force.z)) return;
   places_[Role::fx].reset();
   frame_.configuration.forces.clear();
   frame_.passed_over.emplace_back("forces that are not finite");
@@ -146,16 +180,15 @@ void ParticleReader::add_force(const Row& row) {
 void ParticleReader::order_by_id() {
   std::vector<std::int64_t>& ids = frame_.ids;
   if (std::ranges::adjacent_find(ids, std::greater_equal{}) == ids.end()) return;
-  std::vector<Rank> order(ids.size());
-  for (std::size_t row = 0; row < ids.size(); ++row) order[row] = {ids[row], row};
-  std::sort(order.begin(), order.end());
-  if (const auto twin = std::ranges::adjacent_find(order, {}, &Rank::first); twin != order.end()) {
+  const Order order = order_of(ids);
+  reorder(ids, order);
+  if (const auto twin = std::ranges::adjacent_find(ids); twin != ids.end()) {
+    const std::size_t k = twin - ids.begin();
     throw InputError(
         fmt::format("{}:{}: duplicate id {}, which line {} has too. Give each particle its own.",
-                    source_.name(), lines_[twin[1].second], twin->first, lines_[twin->second]));
+                    source_.name(), lines_[order[k + 1]], *twin, lines_[order[k]]));
   }
   Configuration& all = frame_.configuration;
-  reorder(ids, order);
   reorder(all.types, order);
   reorder(all.images, order);
   for (auto* vectors : {&all.positions, &all.velocities, &all.forces}) reorder(*vectors, order);

@@ -30,7 +30,7 @@ class Row {
   [[nodiscard]] std::size_t size() const { return words_.size(); }
   [[nodiscard]] std::string_view word(std::size_t column) const { return words_[column]; }
 
-  [[nodiscard]] std::optional<double> real_if_any(std::size_t column) const;
+  [[nodiscard]] double real_or_nan(std::size_t column) const;
   [[nodiscard]] double real(std::size_t column) const;
   [[nodiscard]] Vec3d vector(std::size_t first) const;
   [[nodiscard]] std::int64_t integer(std::size_t column) const;

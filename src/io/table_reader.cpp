@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <numeric>
 #include <unordered_map>
@@ -95,7 +96,7 @@ class TableReader {
   }
 
   double real(std::size_t column) {
-    if (const auto value = numbers_.read(cell(column))) return *value;
+    if (const double value = numbers_.read_or_nan(cell(column)); !std::isnan(value)) return value;
     const std::string_view name = columns_[column].meaning();
     if (cell(column).empty()) fail(fmt::format("{} is empty", name), "Give a number.");
     fail(fmt::format("{} is {}, which is not a finite number", name, excerpt(cells_[column])),

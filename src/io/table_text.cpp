@@ -3,7 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
 
+#include "io/eight_letters.hpp"
 #include "io/text.hpp"
 #include "warpstep/error.hpp"
 
@@ -46,9 +50,31 @@ bool may_group_thousands(std::string_view cell) {
          cell.find_first_not_of("0123456789,") == npos;
 }
 
+/// For the usual row, with no quotes, comment or padding, and a last cell. False for any other.
+bool split_bare_cells(std::string_view line, char separator, Cells& cells) {
+  if (line.empty() || line.back() == separator) return false;
+  cells.clear();
+  const char* begin = line.data();
+  for (std::size_t first = 0; first < line.size(); first += 64) {
+    const std::string_view block = line.substr(first, 64);
+    std::uint64_t marks = find_all(block, separator, '"', ' ', '\t');
+    for (; marks != 0; marks &= marks - 1) {
+      const char* mark = block.data() + std::countr_zero(marks);
+      if (*mark != separator) return false;
+      cells.emplace_back(std::exchange(begin, mark + 1), mark);
+    }
+  }
+  cells.emplace_back(begin, line.data() + line.size());
+  return true;
+}
+
 }  // namespace
 
 void split_cells(std::string_view line, char separator, Cells& cells) {
+  if (separator == ' ' && line.find('"') == npos && line.find('#') == npos) {
+    return split(line, cells);
+  }
+  if (separator != ' ' && split_bare_cells(line, separator, cells)) return;
   cells.clear();
   const auto is_padding = [&](char letter) {
     return letter == ' ' || (letter == '\t' && separator != '\t');
@@ -120,6 +146,12 @@ std::string cell_of(std::string_view text) {
   std::string cell = formula ? "'" : "";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   return cell.find_first_of(",;|#\" \t\r\n") == npos ? cell : '"' + cell + '"';
+}
+
+double NumberReader::read_or_nan(std::string_view cell) {
+  // Once the file has shown a point, a plain number can tell nothing new.
+  const double value = point_line_ != 0 ? real_or_nan(cell) : NAN;
+  return std::isnan(value) ? read(cell).value_or(NAN) : value;
 }
 
 std::optional<double> NumberReader::read(std::string_view cell) {

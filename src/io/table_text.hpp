@@ -45,6 +45,8 @@ class NumberReader {
 
   /// Nothing unless the cell, of the line last given, is a finite number.
   [[nodiscard]] std::optional<double> read(std::string_view cell);
+  /// The same with NaN for nothing, for inner loops.
+  [[nodiscard]] double read_or_nan(std::string_view cell);
   /// Throws InputError if the file has left the meaning of its commas open.
   void finish() const;
 

@@ -17,6 +17,8 @@ void split(std::string_view text, std::vector<std::string_view>& words);
 
 /// A finite number as C or Fortran prints it, or nothing.
 [[nodiscard]] std::optional<double> parse_real(std::string_view word);
+/// The same with NaN for nothing, for inner loops: it comes back in a register.
+[[nodiscard]] double real_or_nan(std::string_view word);
 /// A whole number, which may be spelled as a real one (3.0, 1e3), or nothing.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view word);
 

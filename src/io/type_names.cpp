@@ -12,6 +12,12 @@
 namespace warpstep::io {
 
 std::uint32_t TypeNames::type_of(std::string_view word, Decode decode) {
+  std::uint16_t& guess = guesses_[word.empty() ? 0 : static_cast<unsigned char>(word.back())];
+  if (words_.empty() || words_[guess] != word) guess = find_or_add(word, decode);
+  return guess;
+}
+
+std::uint32_t TypeNames::find_or_add(std::string_view word, Decode decode) {
   if (const auto found = types_.find(word); found != types_.end()) return found->second;
   if (names_.size() == max_types) {
     source_.fail(
@@ -20,6 +26,7 @@ std::uint32_t TypeNames::type_of(std::string_view word, Decode decode) {
   }
   const auto type = static_cast<std::uint32_t>(names_.size());
   types_.emplace(word, type);
+  words_.emplace_back(word);
   names_.push_back(decode != nullptr ? decode(word) : std::string(word));
   return type;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -25,7 +26,12 @@ class TypeNames {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
  private:
+  std::uint32_t find_or_add(std::string_view word, Decode decode);
+
   const LineReader& source_;
+  /// By a word's last letter, the type that last had it. Most rows need no other search.
+  std::array<std::uint16_t, 256> guesses_{};
+  std::vector<std::string> words_;
   std::map<std::string, std::uint32_t, std::less<>> types_;
   std::vector<std::string> names_;
 };
