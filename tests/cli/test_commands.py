@@ -22,7 +22,7 @@ import pytest
         (["run", "melt.toml", "--device", "tpu"], "auto, cpu, gpu or gpu:N"),
         (["run", "melt.toml", "--device", "gpu:99"], "gpu:99 cannot be used"),
         (["run", "melt.toml", "--resume"], "not available in this version"),
-        (["convert", "start.gsd", "start.xyz"], "not available in this version"),
+        (["convert", "start.gsd", "start.xyz"], "start.gsd: cannot open"),
         (["example", "mlet"], "Did you mean melt?"),
         (["plan"], "needs a run file"),
         (["plan", "melt.toml", "--gpu", "h1000"], "h100"),

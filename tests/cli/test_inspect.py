@@ -25,18 +25,14 @@ def test_gravity_files_have_the_counts_of_their_data_sheet(
     assert (report["format"], report["particles"], report["systems"]) == (kind, particles, systems)
 
 
-def test_other_programs_files_match_their_data_sheet_or_are_refused_by_name(work, data):
+def test_other_programs_files_match_their_data_sheet(work, data):
     folder = data / "md/formats"
     for row in work.table(folder / "expected.csv"):
-        program = row["format"].partition("-")[0]
-        if program in {"lammps", "rumd"}:
-            message = work.json("inspect", folder / row["file"], status=2)["error"]
-            assert program.upper() in message
-            continue
         report = work.json("inspect", folder / row["file"])
         report["types"] = len(report["types"])
         for key in ("format", "frames", "particles", "types", "bonds", "angles", "dihedrals"):
-            assert str(report[key]) == row[key], (row["file"], key)
+            # A dump with no type column has one type.
+            assert str(report[key]) == (row[key] or "1"), (row["file"], key)
         box = {key: float(row[key]) for key in ("lx", "ly", "lz", "xy", "xz", "yz") if row[key]}
         assert (report["box"] or {}) == pytest.approx(box, abs=1e-6), row["file"]
 

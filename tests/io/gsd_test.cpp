@@ -84,11 +84,43 @@ TEST(Gsd, DoublesInTheSchemasOwnChunksKeepTheirDigits) {
 
 TEST(Gsd, WhatARunCannotCarryIsSaidOnceAndDefaultsAreNot) {
   const Frame frame = read_bytes(foreign(
-      {{count(1), Table::of<std::uint32_t>("bonds/N", {4}),
-        Table::of<float>("particles/charge", {-1}), Table::of<float>("particles/diameter", {1})},
+      {{count(1), Table::of<std::uint32_t>("impropers/N", {4}),
+        Table::of<float>("particles/charge", {-1}), Table::of<float>("particles/angmom", {0})},
        {count(1)}}));
   ASSERT_EQ(frame.warnings.size(), 1U);
-  EXPECT_TRUE(contains(frame.warnings[0], "not used: 4 bonds, charges."));
+  EXPECT_TRUE(contains(frame.warnings[0], "not used: 4 impropers, charges."));
+}
+
+TEST(Gsd, ALinkToAMissingParticleOrToItselfIsRefused) {
+  const auto bond = [](std::uint32_t a, std::uint32_t b) {
+    return foreign({{count(2), Table::of<std::uint32_t>("bonds/N", {1}),
+                     Table::of<std::uint32_t>("bonds/group", {a, b}, 2)}});
+  };
+  EXPECT_EQ(read_bytes(bond(1, 0)).configuration.topology.bonds.size(), 1U);
+  EXPECT_TRUE(bytes_refused(bond(0, 2), "bond 0 joins particle 2, which is missing"));
+  EXPECT_TRUE(bytes_refused(bond(1, 1), "bond 0 joins particle 1 to itself"));
+}
+
+TEST(Gsd, WhatDoesNotChangeIsStoredInTheFirstFrameAlone) {
+  Configuration particles = two_particles();
+  particles.diameters = {0.7, 1.3};
+  particles.topology.bonds = {.type_names = {"b"}, .types = {0}, .members = {{0, 1}}};
+  const ScratchFile file;
+  GsdWriter writer(file.path(), Precision::exact);
+  writer.append(particles);
+  writer.append(particles);
+  const gsd::ContainerReader container(file.path());
+  for (const char* name : {"particles/types", "particles/typeid", "particles/mass",
+                           "particles/diameter", "bonds/types", "bonds/group"}) {
+    EXPECT_NE(container.find(0, name), nullptr) << name;
+    EXPECT_EQ(container.find(1, name), nullptr) << name;
+  }
+
+  particles.topology.bonds.types.clear();
+  particles.topology.bonds.members.clear();
+  particles.diameters = {1.3, 0.7};
+  writer.append(particles);
+  EXPECT_TRUE(same(read_start(file.path()).configuration, particles));
 }
 
 TEST(Gsd, BadValuesAreRefusedByName) {

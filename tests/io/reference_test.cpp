@@ -2,9 +2,9 @@
 #include <cmath>
 #include <map>
 
-#include "io/gsd_reader.hpp"
+#include "io/cell.hpp"
 #include "io/support.hpp"
-#include "io/xyz_reader.hpp"
+#include "io/trajectory.hpp"
 #include "support/shared_data.hpp"
 
 namespace warpstep::io {
@@ -31,18 +31,6 @@ std::vector<Row> read_table(const std::filesystem::path& path) {
   return rows;
 }
 
-std::vector<Frame> read_frames(const std::filesystem::path& path, bool is_gsd) {
-  std::vector<Frame> frames;
-  if (is_gsd) {
-    const gsd::ContainerReader file(path);
-    while (frames.size() < file.frames()) frames.push_back(read_gsd_frame(file, frames.size()));
-  } else {
-    LineReader text(path);
-    while (auto frame = read_xyz_frame(text)) frames.push_back(*frame);
-  }
-  return frames;
-}
-
 void expect_frame(const Frame& frame, const Row& row) {
   const auto expect = [&](const char* key, double value) {
     const double expected = std::stod(row.at(key));
@@ -50,13 +38,19 @@ void expect_frame(const Frame& frame, const Row& row) {
   };
   const Configuration& first = frame.configuration;
   expect("particles", first.size());
-  expect("types", first.type_names.size());
-  expect("x", first.positions.at(0).x);
-  expect("y", first.positions.at(0).y);
-  expect("z", first.positions.at(0).z);
-  if (row.at("bonds") != "0") {
-    EXPECT_TRUE(contains(frame.warnings.at(0), row.at("bonds") + " bonds"));
-  }
+  if (!row.at("types").empty()) expect("types", first.type_names.size());
+  expect("bonds", first.topology.bonds.size());
+  expect("angles", first.topology.angles.size());
+  expect("dihedrals", first.topology.dihedrals.size());
+  // The sheet has what the file stores, which in these dumps is fractions of the box.
+  const std::string& file = row.at("file");
+  const bool scaled = file == "albite_triclinic.dump" || file == "water_windows.lammpstrj" ||
+                      file == "nacl_no_id.lammpstrj";
+  const Vec3d position = first.positions.at(0);
+  const Vec3d stored = scaled ? first.box->to_fractions(position - corner_of(frame)) : position;
+  expect("x", stored.x);
+  expect("y", stored.y);
+  expect("z", stored.z);
   ASSERT_EQ(first.box.has_value(), !row.at("lx").empty());
   if (!first.box) return;
   expect("lx", first.box->lx);
@@ -67,25 +61,29 @@ void expect_frame(const Frame& frame, const Row& row) {
   expect("yz", first.box->yz);
 }
 
-TEST(OtherPrograms, TheirFilesAreReadAsTheirOwnReadersDoOrAreRefused) {
+TEST(OtherPrograms, TheirFilesAreReadAsTheirOwnReadersDo) {
   const auto folder = test::data_path("md/formats");
   WARPSTEP_SKIP_WITHOUT(folder);
   int checked = 0;
   for (const Row& row : read_table(folder / "expected.csv")) {
     SCOPED_TRACE(row.at("file"));
     const auto path = folder / row.at("file");
-    const std::string& format = row.at("format");
-    if (format != "gsd" && format != "xyz" && format != "extxyz") {
-      EXPECT_TRUE(refused(path, format == "rumd-xyz" ? "RUMD" : "formats that can be read"));
-      continue;
-    }
-    const auto frames = read_frames(path, format == "gsd");
+    Trajectory trajectory(path);
+    EXPECT_EQ(name_of(trajectory.format()), row.at("format"));
+    std::vector<Frame> frames;
+    while (auto frame = trajectory.next()) frames.push_back(*frame);
     ASSERT_EQ(frames.size(), std::stoul(row.at("frames")));
     expect_frame(frames.front(), row);
     EXPECT_TRUE(same(read_start(path).configuration, frames.back().configuration));
+
+    Trajectory skipping(path);
+    for (std::size_t k = 1; k < frames.size(); ++k) ASSERT_TRUE(skipping.skip());
+    EXPECT_TRUE(same(skipping.next().value().configuration, frames.back().configuration));
+    EXPECT_FALSE(skipping.skip());
     ++checked;
   }
-  EXPECT_GE(checked, 12);
+  EXPECT_GE(checked, 39);
+  EXPECT_TRUE(refused(folder / "malformed/capsid.data", R"(:19: column 2 is "1.1.728")"));
 }
 
 TEST(OtherPrograms, TheNistSamplesReadAlikeAsPlainAndExtendedXyz) {

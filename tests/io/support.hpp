@@ -72,6 +72,11 @@ inline testing::AssertionResult same(const Configuration& a, const Configuration
   if (a.images != b.images) return differs("images");
   if (a.velocities != b.velocities) return differs("velocities");
   if (a.masses != b.masses) return differs("masses");
+  if (a.diameters != b.diameters) return differs("diameters");
+  if (a.molecules != b.molecules) return differs("molecules");
+  if (a.bodies != b.bodies) return differs("bodies");
+  if (a.forces != b.forces) return differs("forces");
+  if (a.topology != b.topology) return differs("topology");
   return testing::AssertionSuccess();
 }
 

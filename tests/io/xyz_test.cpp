@@ -57,7 +57,7 @@ TEST(Xyz, TheWayAFileWasSavedOrTypedChangesNothing) {
            "2\nLattice=[[8, 0, 0], [0, 9, 0], [0, 0, 10]] pbc=[True, true, T] step=7" + rows,
            "2\nLattice={8 9 10} step=7" + rows,
            "2\nBob's 5\" note=\"a \\\" step=3\" lattice=fcc flag step=7 " + lattice + rows,
-           "2\n" + lattice + " step=7 Properties=pos:R:3:forces:R:3:species:S:1\n" +
+           "2\n" + lattice + " step=7 Properties=pos:R:3:mace_forces:R:3:species:S:1\n" +
                "1 2 3 9 9 9 B\n-0.5 1000 0 9 9 9 A\n",
            "2\n" + lattice + " step=7 Properties=id:I:1:species:S:1:pos:R:3\n" +
                "90 A -0.5 1000 0\n4 B 1 2 3\n",
@@ -139,7 +139,7 @@ TEST(Xyz, BadInputIsRefusedWithItsLineAndCause) {
   const std::string with = "Properties=species:S:1:pos:R:3:";
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "empty"},
-      {"LAMMPS data file\n", ":1: expected a number of particles"},
+      {"A title\n" + one_particle(""), "XYZ needs the number of particles on its first line"},
       {"-1\n\n", ":1: expected a number of particles"},
       {std::string("\xFF\xFE"
                    "1\0\n\0",
@@ -169,7 +169,7 @@ TEST(Xyz, BadInputIsRefusedWithItsLineAndCause) {
       {one_particle(with + "image:I:3", "A 0 0 0 0 0 4294967296"), "32 bits"},
       {"2\n" + with + "id:I:1\nA 0 0 0 5\nA 1 1 1 5\n", ":4: duplicate id 5, which line 3"},
       {one_particle("warpstep_version=2"), "newer"},
-      {one_particle("ioformat=2 numTypes=1"), "RUMD"},
+      {one_particle("ioformat=3 numTypes=1"), "RUMD"},
   };
   for (const auto& [text, cause] : cases) EXPECT_TRUE(bytes_refused(text, cause)) << text;
   EXPECT_TRUE(refused(ScratchFile().path(), "No such file"));
