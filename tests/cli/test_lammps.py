@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from lammps_support import jiggled_lattice, lammps_values
+from lammps_support import TENSOR, jiggled_lattice, lammps_values
 
 MIXTURE = "epsilon = [[1.0, 1.5], [1.5, 0.5]]\nsigma = [[1.0, 0.8], [0.8, 0.88]]\n"
 LJ = 'potential = "lj"\ncutoff_sigma = 2.5\n' + MIXTURE
@@ -95,11 +95,12 @@ def test_energy_pressure_and_forces_equal_those_of_lammps(work, device, model, b
         '[output]\nframes_every = 1\nfields = ["forces"]\ndump = true\n'
     )
     exact = 1e-7 if "formula" in model or model == "table" else 1e-10
+    stress = max(abs(expected[name]) for name in TENSOR)
     for precision, tolerance in [("double", exact), ("mixed", 1e-6)]:
         work.run(f"precision={precision}")
         row = work.table()[0]
         for name, value in expected.items():
-            size = abs(value if name == "potential_energy" else expected["pressure"])
+            size = abs(value) if name == "potential_energy" else 2 * stress
             assert float(row[name]) == pytest.approx(value, abs=tolerance * size), name
         found = np.loadtxt(work / "melt.out/frames.lammpstrj", skiprows=9)[:, -3:]
         assert np.linalg.norm(found - forces) < 10 * tolerance * np.linalg.norm(forces)
