@@ -56,11 +56,12 @@ __device__ void count_in_cell(const CellTable& table, const CellGrid& grid, std:
   table.places[particle] = {cell, rank};
 }
 
-/// The sum over this lane and those before it.
-__device__ inline std::uint32_t warp_prefix(std::uint32_t value) {
-  for (std::uint32_t distance = 1; distance < warp_size; distance <<= 1) {
-    const std::uint32_t before = __shfl_up_sync(whole_warp, value, distance);
-    if (warp_lane() >= distance) value += before;
+/// The sum over this lane and those before it in its group.
+__device__ inline std::uint32_t lane_prefix(std::uint32_t value, std::uint32_t lane_bits = 5) {
+  const std::uint32_t lanes = 1U << lane_bits;
+  for (std::uint32_t distance = 1; distance < lanes; distance <<= 1) {
+    const std::uint32_t before = __shfl_up_sync(whole_warp, value, distance, lanes);
+    if ((warp_lane() & (lanes - 1)) >= distance) value += before;
   }
   return value;
 }
@@ -83,7 +84,7 @@ __device__ inline void scan_cells(const CellTable table) {
     for (std::uint32_t first = begin; first < end; first += warp_size) {
       const std::uint32_t cell = first + warp_lane(), count = next;
       next = count_of(cell + warp_size);
-      const std::uint32_t through = before + warp_prefix(count);
+      const std::uint32_t through = before + lane_prefix(count);
       if (cell < end) {
         table.starts[cell + 1] = through;
         table.counts[cell] = 0;

@@ -25,6 +25,20 @@ struct Candidates {
   }
 };
 
+/// The quad that holds this position of a particle's list.
+__device__ inline uint4* quad_at(const Tier& tier, std::uint32_t particle, std::uint32_t position) {
+  const std::uint32_t bits = tier.lane_bits, within = particle - tier.begin, quad = position / 4;
+  return in_global(tile_quads(tier, within >> (5 - bits))) +
+         ((quad >> bits) * warp_size + (within << bits) % warp_size + (quad & ((1U << bits) - 1)));
+}
+
+/// Also reports how long a list that did not fit would have been.
+__device__ inline void set_count(const NeighborList& list, const Seat& seat, std::uint32_t count) {
+  const std::uint32_t capacity = list.tiers[seat.tier].capacity();
+  list.counts[seat.particle] = min(count, capacity);
+  if (count > capacity) atomicMax(&list.longest[seat.tier], count);
+}
+
 /// Writes one particle's list. The whole warp calls each member together.
 ///
 /// A store that fills only part of a 32-byte sector makes the L2 cache fetch the rest, and such
@@ -51,11 +65,10 @@ class ListWriter {
     if (ready) stored_ += round;
   }
 
-  /// Pads the last quad, and reports how long a list that did not fit would have been.
+  /// Pads the last quad.
   __device__ void finish(const NeighborList& list) {
     if (seat_.leads()) {
-      list.counts[seat_.particle] = min(count_, tier_.capacity());
-      if (count_ > tier_.capacity()) atomicMax(&list.longest[seat_.tier], count_);
+      set_count(list, seat_, count_);
 #pragma unroll 1
       for (std::uint32_t position = count_; position % 4 != 0; ++position) {
         *in_ring(position) = seat_.particle;
@@ -75,18 +88,12 @@ class ListWriter {
            ((position + (first_lane() & ~3U)) & ((8U << seat_.lane_bits) - 1));
   }
 
-  __device__ uint4* quad_at(std::uint32_t position) const {
-    const std::uint32_t bits = tier_.lane_bits, quad = position / 4;
-    const std::uint32_t first = (seat_.particle - tier_.begin) << bits;
-    return in_global(tile_quads(tier_, (seat_.particle - tier_.begin) >> (5 - bits))) +
-           ((quad >> bits) * warp_size + first % warp_size + (quad & ((1U << bits) - 1)));
-  }
-
   __device__ void store_quad(bool ready) {
     const std::uint32_t position = stored_ + 4 * seat_.lane;
     __syncwarp();
     if (ready && position < tier_.capacity()) {
-      *quad_at(position) = *reinterpret_cast<const uint4*>(in_ring(position));
+      *quad_at(tier_, seat_.particle, position) =
+          *reinterpret_cast<const uint4*>(in_ring(position));
     }
     __syncwarp();
   }
@@ -192,6 +199,42 @@ __device__ void build_list(const NeighborList& list, const Candidates<Real>& can
       test_queue(queue, list, candidates, seat.particle, self, writer);
     } while (!search.done(list));
     writer.finish(list);
+  });
+}
+
+/// Whether `list_all_pairs` can stand in for `build_list`.
+__device__ inline bool takes_all_in_range(const NeighborList& list) {
+  return list.method == ListMethod::all_pairs && list.pair_cutoffs == nullptr &&
+         !list.exclusions.any() && !list.half;
+}
+
+/// Writes what it finds at once. In a small system, that is quicker than any queue.
+template <class Real>
+__device__ void list_all_pairs(const NeighborList& list, const Point<Real>* points) {
+  const Tier& tier = list.tiers[0];
+  for_each_seat<Seating::search, false>(list, [&](const Seat& seat) {
+    const Point<Real> self = points[seat.particle];
+    const std::uint32_t bits = seat.lane_bits;
+    const auto write = [&](std::uint32_t position, std::uint32_t index) {
+      if (position >= tier.capacity()) return;
+      reinterpret_cast<std::uint32_t*>(quad_at(tier, seat.particle, position))[position % 4] =
+          index;
+    };
+    std::uint32_t count = 0;
+#pragma unroll 1
+    for (std::uint32_t begin = 0; begin < tier.count; begin += 32U << bits) {
+      std::uint32_t found = test_in_turn(list, seat, self, points, begin, tier.count);
+      const std::uint32_t through = count + lane_prefix(__popc(found), bits);
+      count = __shfl_sync(whole_warp, through, (1U << bits) - 1, 1U << bits);
+#pragma unroll 1
+      for (std::uint32_t position = through; found != 0; found &= found - 1) {
+        write(--position, begin + seat.lane + ((32 - __ffs(found)) << bits));
+      }
+    }
+    if (!seat.leads()) return;
+    set_count(list, seat, count);
+#pragma unroll 1
+    for (; count % 4 != 0; ++count) write(count, seat.particle);
   });
 }
 

@@ -23,6 +23,33 @@ __device__ std::array<Point<Real>, 4> fetch_four(const Point<Real>* points,
   return four;
 }
 
+/// A seat's lanes take particles in turn from `begin` on, up to 32 each. Returns a bit for each of
+/// this lane's that is within the longest range, from the highest down. The whole warp calls this.
+template <class Real>
+__device__ std::uint32_t test_in_turn(const NeighborList& list, const Seat& seat,
+                                      const Point<Real>& self, const Point<Real>* points,
+                                      std::uint32_t begin, std::uint32_t end) {
+  const Triangular<float> metric = list.metric;
+  const float range = range_of(static_cast<float>(list.max_cutoff), static_cast<float>(list.skin));
+  const std::uint32_t bits = seat.lane_bits, count = min(((end - begin - 1) >> bits) + 1, 32U);
+  // The block's warps would otherwise all wait for the L2 cache, round after round.
+  const std::uint32_t ahead = begin + threadIdx.x * (128 / sizeof(Point<Real>));
+  if (ahead < min(end, begin + (32U << bits))) prefetch(points + ahead);
+  std::uint32_t passed = 0;
+#pragma unroll 1
+  for (std::uint32_t done = 0; done < count; done += 4) {
+    const auto index = [&](std::uint32_t k) { return begin + seat.lane + ((done + k) << bits); };
+    const auto within = [&](std::uint32_t k) { return min(index(k), end - 1); };
+    const auto others = fetch_four(points, {within(0), within(1), within(2), within(3)});
+#pragma unroll
+    for (std::uint32_t k = 0; k < 4; ++k) {
+      const float r2 = physics::squared_length(separation<true>(metric, self.at, others[k].at));
+      if ((r2 <= range * range) & (index(k) < end)) passed |= 0x80000000U >> (done + k);
+    }
+  }
+  return seat.taken ? passed : 0;
+}
+
 /// Up to 32 evenly spaced candidates. The lowest bit of `passed` is for the particle `last`.
 struct alignas(8) Sifted {
   std::uint32_t passed, last;
@@ -207,33 +234,15 @@ class Search {
     }
   }
 
-  /// The same through all particles, which a seat's lanes take in turn. It needs no marks, and so
-  /// no barrier before it.
+  /// The same through all particles. It needs no marks, and so no barrier before it.
   template <class Real>
   __device__ void sift_all(Queue& queue, const NeighborList& list, const Seat& seat,
                            const Point<Real>& self, const Point<Real>* points) {
     const Tier& last_tier = list.tiers[list.tier_count - 1];
-    const std::uint32_t particles = last_tier.begin + last_tier.count, bits = seat.lane_bits;
-    const Triangular<float> metric = list.metric;
-    const float range =
-        range_of(static_cast<float>(list.max_cutoff), static_cast<float>(list.skin));
+    const std::uint32_t particles = last_tier.begin + last_tier.count;
 #pragma unroll 1
-    for (; sifted_ < particles && !queue.full(); sifted_ += 32U << bits) {
-      const std::uint32_t first = sifted_ + seat.lane;
-      const std::uint32_t count = min(((particles - sifted_ - 1) >> bits) + 1, 32U);
-      std::uint32_t passed = 0;
-#pragma unroll 1
-      for (std::uint32_t done = 0; done < count; done += 4) {
-        const auto index = [&](std::uint32_t k) { return first + ((done + k) << bits); };
-        const auto within = [&](std::uint32_t k) { return min(index(k), particles - 1); };
-        const auto others = fetch_four(points, {within(0), within(1), within(2), within(3)});
-#pragma unroll
-        for (std::uint32_t k = 0; k < 4; ++k) {
-          const float r2 = physics::squared_length(separation<true>(metric, self.at, others[k].at));
-          if ((r2 <= range * range) & (index(k) < particles)) passed |= 0x80000000U >> (done + k);
-        }
-      }
-      queue.push(seat.taken ? passed : 0, first);
+    for (; sifted_ < particles && !queue.full(); sifted_ += 32U << seat.lane_bits) {
+      queue.push(test_in_turn(list, seat, self, points, sifted_, particles), sifted_ + seat.lane);
     }
     if (sifted_ >= particles) tier_ = list.tier_count;
   }

@@ -45,38 +45,26 @@ __device__ inline std::int64_t nanoseconds() {
   return now;
 }
 
-/// Called just after a barrier of the block, and ends with one.
+/// Out of line, so that it takes none of the step's registers.
 template <class Real>
-__device__ __noinline__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
-  // Out of line, the kernel's arguments would be read through a cache that each barrier empties.
+__device__ __noinline__ void sort_and_build(const Job<Real>& job, Clock<Real>& clock, bool sorts) {
+  // The kernel's arguments would here be read through a cache that each barrier empties.
   __shared__ NeighborList list;
   __shared__ Particles<Real> particles;
   __shared__ Candidates<Real> candidates;
-  if (leads_block()) clock.ledger.rebuild_nanoseconds -= nanoseconds();
   copy_in_block(job.list, list);
   copy_in_block(job.particles, particles);
   __syncthreads();
-
-  // Testing all pairs needs no cells, but needs the tiers apart, and gathers slow down once
-  // neighbours scatter in memory.
-  constexpr int rebuilds_between_sorts = 32;
-  const bool sorts =
-      list.method == ListMethod::binned ||
-      (list.method == ListMethod::all_pairs &&
-       (clock.list.key != list.key || clock.ledger.rebuilds % rebuilds_between_sorts == 0));
   if (leads_block()) {
     if (list.deforms) fit_to_frame(list, clock.now.frame, fixed_bits<Real>);
+    clock.list.skin = list.skin;
+    clock.list.metric = list.metric;
     const int identity_side = clock.identity_side ^ sorts;
     candidates = {particles.points[clock.side ^ sorts], particles.identities[identity_side],
                   list.sized ? particles.diameters[identity_side] : nullptr};
   }
-  if (list.method == ListMethod::all_pairs) {
-    // Its tests would otherwise wait for the L2 cache round after round.
-    constexpr std::uint32_t in_line = 128 / sizeof(Point<Real>);
-    const std::uint32_t first = in_line * threadIdx.x;
-    if (first < particles.owned) prefetch(particles.points[clock.side] + first);
-  }
   __syncthreads();
+
   drop_anchors(list, particles, clock, sorts);
   if (sorts) {
     grid_barrier();
@@ -86,23 +74,45 @@ __device__ __noinline__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
     grid_barrier();
   }
   if (list.method != ListMethod::none) build_list(list, candidates);
+}
+
+/// Called just after a barrier of the block, and ends with one.
+template <class Real>
+__device__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
+  const NeighborList& list = job.list;
+  // Testing all pairs needs no cells, but needs the tiers apart, and gathers slow down once
+  // neighbours scatter in memory.
+  const auto sorts = [&] {
+    constexpr int rebuilds_between_sorts = 32;
+    return list.method == ListMethod::binned ||
+           (list.method == ListMethod::all_pairs &&
+            (clock.list.key != list.key || clock.ledger.rebuilds % rebuilds_between_sorts == 0));
+  };
+  if (leads_block()) clock.ledger.rebuild_nanoseconds -= nanoseconds();
+  if (takes_all_in_range(list) && !list.deforms && !sorts()) {
+    drop_anchors(list, job.particles, clock, false);
+    list_all_pairs(list, job.particles.points[clock.side]);
+  } else {
+    sort_and_build(job, clock, sorts());
+  }
   grid_barrier();
 
   if (leads_block()) {
     std::uint32_t overflow = 0;
     for (int tier = 0; tier < max_tiers; ++tier) overflow |= list.longest[tier];
-    if (overflow != 0) clock.halt = Halt::list_overflow;
+    if (sorts()) clock.side ^= 1, clock.identity_side ^= 1;
     if (clock.list.key == list.key) {
       clock.ledger.cycles += 1;
       clock.ledger.cycle_steps += clock.now.step - clock.list.step;
     }
+    clock.stale = false;
+    clock.list.key = list.key;
+    clock.list.step = clock.now.step;
+    clock.list.wanted_skin = list.wanted_skin;
+    clock.list.frame = clock.now.frame;
+    if (overflow != 0) clock.halt = Halt::list_overflow;
     clock.ledger.rebuilds += 1;
     clock.ledger.rebuild_nanoseconds += nanoseconds();
-    clock.side ^= sorts;
-    clock.identity_side ^= sorts;
-    clock.stale = false;
-    clock.list = {list.key,  clock.now.step,  list.wanted_skin,
-                  list.skin, clock.now.frame, list.metric};
   }
   __syncthreads();
 }
