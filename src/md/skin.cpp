@@ -31,9 +31,9 @@ SkinChoice choose_skin_for(const Workload& workload, const ListCosts& costs) {
   SkinChoice choice{{"skin", {}, true}, 0, {}};
   double least_cost = std::numeric_limits<double>::infinity();
   double steps_between = 1;
-  for (const double share : {0.04, 0.08, 0.12, 0.16, 0.2, 0.24, 0.32, 0.4, 0.56, 0.8}) {
-    // The two thickest double a list's memory, so they are offered only where they may win.
-    if (share > 0.4 && choice.skin < 0.3 * cutoff) break;
+  for (const double share : {0.04, 0.08, 0.12, 0.16, 0.2, 0.24, 0.32, 0.4, 0.56, 0.8, 1.1, 1.5}) {
+    // The thickest multiply a list's memory, so they are offered only where they may win.
+    if (share > 0.4 && choice.skin < (share > 1 ? 0.5 * share : 0.3) * cutoff) break;
     const double offered = two_digits(share * cutoff * workload.length_unit);
     choice.knob.values.emplace_back(offered);
     const double skin =
