@@ -120,7 +120,10 @@ template <class Real>
 WARPSTEP_INLINE unsigned to_bits(Mask<Real> mask) {
   std::array<std::uint8_t, 8> bytes{};
   hn::StoreMaskBits(real_tag<Real>, mask, bytes.data());
-  return bytes[0] | bytes[1] << 8U;
+  // Read at the width that it was written, the mask never goes through memory.
+  std::conditional_t<(lanes<Real> > 8), std::uint16_t, std::uint8_t> bits = 0;
+  hwy::CopyBytes<sizeof bits>(bytes.data(), &bits);
+  return bits;
 }
 
 template <class Real>

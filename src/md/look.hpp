@@ -27,7 +27,8 @@ WARPSTEP_INLINE Sight<Real> see_particle(const Scene<Real>& scene, const Subject
   const Vec3<Real> force = load_on(scene, subject, role.groups, locate).force;
   const Vec3<Real> mobile = only(role.mobile, force + propulsion(scene, subject));
   const bool lags = scene.rule.free_kick.impulse != 0;
-  Vec3<Real> velocity = kicked(scene.rule, role, subject, lags ? mobile : Vec3<Real>{});
+  Vec3<Real> velocity =
+      kicked(scene.rule, role, subject.velocity, subject.mass, lags ? mobile : Vec3<Real>{});
   if (lags && scene.integrator.max_move > 0) {
     velocity = capped(velocity, static_cast<Real>(scene.integrator.max_move / scene.integrator.dt));
   }

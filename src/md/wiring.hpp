@@ -15,7 +15,7 @@ namespace warpstep::md {
 
 /// How one particle is moved. Axes are bits.
 template <class Real>
-struct alignas(16) Role {
+struct alignas(Real) alignas(16) Role {
   /// Langevin: v += grip v + spread sqrt(T) noise. Brownian: x += grip f + spread sqrt(T) noise.
   Real grip = 0, spread = 0;
   std::uint32_t groups = 0;

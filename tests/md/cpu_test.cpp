@@ -1,11 +1,13 @@
 #include <cmath>
 
+#include "md/noise.hpp"
 #include "md/on_device.hpp"
 
 namespace warpstep::test {
 namespace {
 
-/// What only the CPU engine has: narrow sums that threads share, and tables kept in vectors.
+/// What only the CPU engine has: narrow sums that threads share, tables kept in vectors, and its
+/// own random numbers.
 class Cpu : public OnDevice {
  protected:
   static md::Simulation start_on(int threads, const Configuration& system, const md::Stage& stage) {
@@ -61,6 +63,77 @@ TEST_P(Cpu, SumsThatOverflowGiveTheSameBitsOnAnyThreadsAndSkins) {
 }
 
 TEST_P(Cpu, SumsThatOverflowEqualAllPairs) { expect_all_pairs(dented_lattice(), gentle_stage()); }
+
+// A piston's first push is the step's own virial, which the log computes apart and in double.
+TEST_P(Cpu, VirialThatOverflowsEqualsTheLogsOnAnyThreads) {
+  for (const md::PairInteraction& pair : {lj(0, 0, 1, 1, 2.5), sized(lj(0, 0, 1, 1, 2.5))}) {
+    const Configuration system = with_diameters(dented_lattice(), 0.99, 1);
+    md::Stage stage =
+        at_pressure(bathed(nve(1, {pair}), md::Thermostat::nose_hoover, 1), 0, {0, 1, 2});
+    stage.dt = 1e-9;
+    md::Simulation one = start_on(1, system, stage), three = start_on(3, system, stage);
+    const md::Observables seen = one.measure();
+    run(one, 1);
+    run(three, 1, {{"skin", 0.0}});
+    EXPECT_EQ(md::state_hash(three.state()), md::state_hash(one.state()));
+
+    const Vec3d rate = one.state().control.piston.strain_rate;
+    const auto push = [&](int axis) { return seen.pressure_tensor[axis] * seen.volume + 1; };
+    for (const int axis : {1, 2}) {
+      EXPECT_NEAR(rate[axis] / rate.x, push(axis) / push(0), by_precision(1e-5, 1e-7));
+    }
+  }
+}
+
+TEST_P(Cpu, NoiseIsThatOfTheScalarFormula) {
+  const md::Stage stage = bathed(nve(2, {}), md::Thermostat::brownian, 1);
+  md::Simulation simulation = start(melt(4), stage);
+  run(simulation, 2);
+  const md::State& state = simulation.state();
+  const RandomStream stream(stage.seed, Purpose::particle_noise);
+  for (std::uint32_t id = 0; id < state.size(); ++id) {
+    const Vec3d error =
+        state.units.velocity() * state.velocities[id] - md::normal_vector<double>(stream, 1, id);
+    EXPECT_LT(std::sqrt(dot(error, error)), by_precision(1e-4, 1e-12)) << id;
+  }
+}
+
+TEST_P(Cpu, PairFrictionIsThatOfGrootAndWarren) {
+  const Configuration system = with_temperature(with_types(scattered(cube(7), 200, 1), 2), 1);
+  md::Stage stage = bathed(nve(1, {}), md::Thermostat::dpd, 0.7);
+  stage.bath.gamma = {1, 3};
+  md::Simulation simulation = start(system, stage);
+  run(simulation, 1);
+  const md::State& state = simulation.state();
+
+  const RandomStream stream(stage.seed, Purpose::pair_noise);
+  for (std::uint32_t id = 0; id < system.size(); ++id) {
+    Vec3d force{};
+    for (std::uint32_t other = 0; other < system.size(); ++other) {
+      Vec3d apart = system.positions[id] - system.positions[other];
+      for (int axis = 0; axis < 3; ++axis) apart[axis] = std::remainder(apart[axis], 7);
+      const double r = std::sqrt(dot(apart, apart)), weight = 1 - r / stage.bath.cutoff;
+      if (other == id || weight <= 0) continue;
+      const double gamma =
+          (stage.bath.gamma[system.types[id]] + stage.bath.gamma[system.types[other]]) / 2;
+      const auto word =
+          static_cast<std::int32_t>(stream.bits(0, std::min(id, other), std::max(id, other))[0]);
+      const double parting = dot(apart, system.velocities[id] - system.velocities[other]) / r;
+      const double random = std::sqrt(2 * gamma * 0.7 / stage.dt) * std::sqrt(3) * word * 0x1p-31;
+      force = force + weight * (random - gamma * weight * parting) / r * apart;
+    }
+    const Vec3d error = state.units.velocity() * state.velocities[id] - system.velocities[id] -
+                        stage.dt / 2 * force;
+    EXPECT_LT(std::sqrt(dot(error, error)), by_precision(1e-5, 1e-10)) << id;
+  }
+}
+
+// Most particles do not meet their own kind, and reach the rare ones further than those each other.
+TEST_P(Cpu, RangesThatDoNotAddUpEqualAllPairs) {
+  Configuration system = with_types(scattered(cube(12), 900, 1), 2);
+  for (std::size_t id = 0; id < system.size(); ++id) system.types[id] = id % 50 == 0 ? 1 : 0;
+  expect_all_pairs(system, nve(0, {lj(0, 1, 1, 1, 4.5), lj(1, 1, 1, 1, 1.5)}));
+}
 
 TEST_P(Cpu, TablesOnEitherSideOfAVectorsSizeEqualAllPairs) {
   for (const std::size_t types : {3, 4, 5}) {

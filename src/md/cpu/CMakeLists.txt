@@ -18,3 +18,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(force_kernels.cpp TARGET_DIRECTORY warpstep_md
                               PROPERTIES COMPILE_OPTIONS -mprfchw)
 endif()
+
+# This changes no value, and lets the compiler make vectors of the bonds' formulas, which branch.
+set_source_files_properties(update_kernels.cpp TARGET_DIRECTORY warpstep_md
+                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -21,9 +21,9 @@ namespace {
 constexpr std::size_t smallest_domain = 192;
 
 /// Clusters loosen as their particles wander. They are sorted afresh once the distances of the
-/// farthest particle, added up over the lists since the last sort, pass this many usual reaches. In
-/// the melt the list is then 2% longer than fresh, and sorting takes as much.
-constexpr double wander_between_sorts = 0.6;
+/// farthest particle, added up over the lists since the last sort, pass this. In the melt the list
+/// is then 2% longer than fresh, and sorting takes as much. Beside a shorter list a sort is dearer.
+double wander_between_sorts(double usual_reach) { return std::max(0.6 * usual_reach, 1.5); }
 
 /// A list that has lasted this many steps, as a solid's may, is rebuilt if the threads' shares of
 /// it are uneven.
@@ -220,7 +220,7 @@ class CpuEngine final : public Engine {
     progress.skin = fitted_skin(planned_skin, frame, system_.rules->table.max_cutoff);
 
     progress.wander += std::exchange(progress.farthest, 0);
-    if (progress.wander > wander_between_sorts * std::max(system_.usual_reach, 1.0)) {
+    if (progress.wander > wander_between_sorts(system_.usual_reach)) {
       particles.reorder(team_, step, order_.sort(team_, frame, coordinates));
       progress.wander = 0;
     }

@@ -1,5 +1,6 @@
 #include "md/cpu/particles.hpp"
 
+#include <bit>
 #include <numeric>
 
 #include "cpu/team.hpp"
@@ -21,7 +22,7 @@ void permute(Team& team, Column<T>& column, const Column<std::uint32_t>& order,
 }  // namespace
 
 template <class Real>
-Particles<Real>::Particles(const State& state, const ExclusionList& exclusions, bool linked)
+Particles<Real>::Particles(const State& state, const Wiring<Real>& wiring)
     : size(round_up(state.size(), max_lanes)),
       first(size - state.size()),
       anchors(make_columns<Fixed<Real>>(size)),
@@ -31,19 +32,47 @@ Particles<Real>::Particles(const State& state, const ExclusionList& exclusions, 
       types(size),
       ids(size, -1),
       diameters(state.diameters.empty() ? 0 : size, 1),
-      index_of_id(linked || exclusions.rows.any() ? state.size() : 0) {
+      index_of_id(wiring.roles != nullptr || wiring.exclusions.rows.any() ? state.size() : 0),
+      chain_bonds_(wiring.links.further_bonds.any() ? nullptr : wiring.links.first_bonds) {
   motions.fill({make_columns<Fixed<Real>>(size), make_columns<Real>(size)});
   std::iota(ids.begin() + first, ids.end(), 0);
   std::iota(index_of_id.begin(), index_of_id.end(), first);
   std::ranges::copy(state.masses, masses.begin() + first);
   std::ranges::copy(state.types, types.begin() + first);
-  const std::array given = {exclusions.bodies, exclusions.molecules};
+  const std::array given = {wiring.exclusions.bodies, wiring.exclusions.molecules};
   for (std::size_t kind = 0; kind < labels.size(); ++kind) {
     if (given[kind] == nullptr) continue;
     labels[kind].resize(size);
     std::copy_n(given[kind], state.size(), labels[kind].begin() + first);
   }
+  if (wiring.roles != nullptr) {
+    grips = spreads = Column<Real>(size);
+    manners.resize(size);
+    for (std::size_t index = first; index < size; ++index) {
+      const Role<Real>& role = wiring.roles[id(index)];
+      grips[index] = role.grip;
+      spreads[index] = role.spread;
+      manners[index] =
+          std::bit_cast<std::int32_t>(Manner{role.mobile, role.bathed, role.bath, role.thermostat});
+    }
+  }
+  if (chain_bonds_ != nullptr) {
+    partners.fill(Column<Fixed<Real>>(size));
+    bond_types.fill(Column<Fixed<Real>>(size, -1));
+    for (std::size_t index = first; index < size; ++index) find_partners(index);
+  }
   set(state);
+}
+
+template <class Real>
+void Particles<Real>::find_partners(std::size_t index) {
+  const std::array ends = {chain_bonds_[id(index)].first, chain_bonds_[id(index)].second};
+  for (std::size_t side = 0; side < ends.size(); ++side) {
+    const bool bonded = ends[side].other != BondEnd::nobody;
+    partners[side][index] =
+        static_cast<Fixed<Real>>(bonded ? index_of_id[ends[side].other] : index);
+    bond_types[side][index] = bonded ? static_cast<Fixed<Real>>(ends[side].type) : -1;
+  }
 }
 
 template <class Real>
@@ -79,7 +108,7 @@ void Particles<Real>::reorder(Team& team, std::int64_t step, const Column<std::u
   Motion<Real>& now = motion(step);
   Motion<Real>& spare = motion(step + 1);
   // Velocities pass through the spare column last, which leaves its padding at rest.
-  for (Column<Real>* column : {&masses, &diameters, &overhangs}) {
+  for (Column<Real>* column : {&masses, &diameters, &grips, &spreads, &overhangs}) {
     permute(team, *column, order, spare.velocities.x);
   }
   for (int axis = 0; axis < 3; ++axis) {
@@ -88,13 +117,15 @@ void Particles<Real>::reorder(Team& team, std::int64_t step, const Column<std::u
     permute(team, images[axis], order, spare.coordinates.x);
     permute(team, now.velocities[axis], order, spare.velocities.x);
   }
-  for (Column<Fixed<Real>>* column : {&types, &ids, &labels[0], &labels[1]}) {
+  for (Column<Fixed<Real>>* column : {&types, &ids, &manners, &labels[0], &labels[1]}) {
     permute(team, *column, order, spare.coordinates.x);
   }
   if (index_of_id.empty()) return;
   team.for_each(size - first, [&](std::size_t number) {
     index_of_id[id(first + number)] = static_cast<std::uint32_t>(first + number);
   });
+  if (chain_bonds_ == nullptr) return;
+  team.for_each(size - first, [&](std::size_t number) { find_partners(first + number); });
 }
 
 template <class Real>
@@ -121,8 +152,9 @@ template <class Real>
 std::size_t Particles<Real>::memory() const {
   const Motion<Real>& one = motions[0];
   return 6 * bytes_held(one.coordinates.x, one.velocities.x) +
-         3 * bytes_held(anchors.x, images.x, forces.x) +
-         bytes_held(masses, types, ids, diameters, overhangs, labels[0], labels[1], index_of_id);
+         3 * bytes_held(anchors.x, images.x, forces.x) + 4 * bytes_held(partners[0]) +
+         bytes_held(masses, types, ids, diameters, grips, spreads, manners, overhangs, labels[0],
+                    labels[1], index_of_id);
 }
 
 template struct Particles<float>;

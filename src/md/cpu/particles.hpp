@@ -13,8 +13,8 @@
 #include "core/fixed_point.hpp"
 #include "core/vec3.hpp"
 #include "cpu/team.hpp"
-#include "md/exclusions.hpp"
 #include "md/state.hpp"
+#include "md/wiring.hpp"
 
 namespace warpstep::md::cpu {
 
@@ -78,6 +78,12 @@ struct IndexRange {
   [[nodiscard]] std::size_t size() const { return end - begin; }
 };
 
+/// The part of a `Role` that the lanes of a vector must share.
+struct Manner {
+  std::uint8_t mobile, bathed, bath;
+  Thermostat thermostat;
+};
+
 /// What a step changes.
 template <class Real>
 struct Motion {
@@ -91,8 +97,7 @@ struct Motion {
 /// pair is listed under its smaller index, so only the first few rows of the list have to mask it.
 template <class Real>
 struct Particles {
-  /// `linked` particles can be found by id.
-  Particles(const State& state, const ExclusionList& exclusions, bool linked);
+  Particles(const State& state, const Wiring<Real>& wiring);
 
   /// Takes the coordinates, images, velocities and diameters anew, and keeps its order.
   void set(const State& state);
@@ -129,9 +134,19 @@ struct Particles {
 
   // Each of these is empty where a run has no use for it.
   Column<Real> diameters;
+  Column<Real> grips, spreads;                ///< Of their `Role`.
+  Column<Fixed<Real>> manners;                ///< Each the bits of a `Manner`.
   Column<Real> overhangs;                     ///< See `Extents`.
   std::array<Column<Fixed<Real>>, 2> labels;  ///< Of bodies and of molecules; see `ExclusionList`.
   Column<std::uint32_t> index_of_id;
+  /// Where no particle has more than two bonds: the index of each partner, and the bond's type. A
+  /// bond that is lacking leads to the particle itself, and has the type -1.
+  std::array<Column<Fixed<Real>>, 2> partners, bond_types;
+
+ private:
+  void find_partners(std::size_t index);
+
+  const FirstBonds* chain_bonds_;
 };
 
 }  // namespace warpstep::md::cpu

@@ -46,7 +46,7 @@ System<Real>::System(const Setting& setting, std::size_t lane_count)
     : integrator(setting.integrator),
       wiring(make_wiring<Real>(setting, shelf)),
       rules(std::make_unique<Rules<Real>>(setting)),
-      particles(setting.state, wiring.exclusions, !integrator.plain),
+      particles(setting.state, wiring),
       force_exponent(setting.state.force_exponent),
       lanes_(lane_count) {
   fit_force_pairs();

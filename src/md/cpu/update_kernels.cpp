@@ -16,7 +16,10 @@ namespace warpstep::md::cpu::HWY_NAMESPACE {
 // Each file builds on those above it.
 // clang-format off
 #include "md/cpu/kernels/common.inc"
+#include "md/vectors.inc"
+#include "md/methods/motion.inc"
 #include "md/cpu/kernels/random.inc"
+#include "md/cpu/kernels/loads.inc"
 #include "md/cpu/kernels/update.inc"
 // clang-format on
 

@@ -57,8 +57,8 @@ WARPSTEP_INLINE Pack<Real> normal_radius(Pack<Real> word) {
 
 /// `normal_vector` for each lane.
 template <class Real>
-WARPSTEP_INLINE Vec3<Pack<Real>> normal_vectors(const RandomStream& stream, std::int64_t step,
-                                                Integers<Real> ids) {
+HWY_NOINLINE Vec3<Pack<Real>> normal_vectors(const RandomStream& stream, std::int64_t step,
+                                             Integers<Real> ids) {
   std::array<Pack<Real>, 4> words =
       signed_words<Real>(stream, step, ids, hn::Zero(fixed_tag<Real>));
   const Pack<Real> to_angle(std::numbers::pi * 0x1p-31), first = normal_radius(words[0]);

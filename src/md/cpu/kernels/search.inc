@@ -149,6 +149,12 @@ void mask_partners(const Particles<Real>& particles, const Rows<std::uint32_t>& 
   for (std::size_t within = 0; within < row_size<Real>; ++within) {
     const std::size_t index = domain.particles.begin + number * row_size<Real> + within;
     if (index < particles.first) continue;
+    // Partners are stored by id, which has nothing to do with the order of the particles.
+    if (index + 32 < particles.size) {
+      __builtin_prefetch(&partners.starts[particles.id(index + 32)]);
+      __builtin_prefetch(&particles.index_of_id[particles.id(index + 32)]);
+      __builtin_prefetch(partners[particles.id(index + 16)].begin());
+    }
     for (const std::uint32_t partner : partners[particles.id(index)]) {
       // Half of them are listed in another row, so a branch here would be mispredicted.
       const std::uint32_t other = particles.index_of_id[partner];

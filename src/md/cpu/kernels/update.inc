@@ -1,27 +1,5 @@
 // The kick and the drift.
 
-/// A Vec3 for each lane, on its way between vector and scalar code.
-template <class Real>
-class LaneVectors {
- public:
-  [[nodiscard]] WARPSTEP_INLINE Vec3<Real> get(std::size_t lane) const {
-    return {values_.x[lane], values_.y[lane], values_.z[lane]};
-  }
-  WARPSTEP_INLINE void set(std::size_t lane, const Vec3<Real>& value) {
-    for (int axis = 0; axis < 3; ++axis) values_[axis][lane] = value[axis];
-  }
-
-  [[nodiscard]] WARPSTEP_INLINE Vec3<Pack<Real>> packs() const {
-    return {load(values_.x.data()), load(values_.y.data()), load(values_.z.data())};
-  }
-  WARPSTEP_INLINE void set(const Vec3<Pack<Real>>& packs) {
-    for (int axis = 0; axis < 3; ++axis) store(packs[axis], values_[axis].data());
-  }
-
- private:
-  alignas(Pack<Real>) Vec3<std::array<Real, lanes<Real>>> values_{};
-};
-
 template <class Real>
 HWY_NOINLINE Vec3<Pack<Real>> widened_forces(const Particles<Real>& particles, std::size_t first,
                                              const Domain<Real>& domain) {
@@ -60,6 +38,7 @@ class Mover {
   /// `stride` is what `Geometry::drift` takes.
   WARPSTEP_INLINE void move(std::size_t first, const Vec3<Pack<Real>>& velocity,
                             const Vec3<Pack<Real>>& stride) {
+    prefetch(first + 8 * lanes<Real>);
     store(velocity, next_.velocities, first);
     Vec3<Pack<Real>> change = transform<true>(broadcast(geometry_.drift), stride);
     Vec3<Integers<Real>> from_anchor = load(particles_.anchors, first);
@@ -102,6 +81,23 @@ class Mover {
   }
 
  private:
+  /// An update walks more columns at once than the processor follows by itself.
+  WARPSTEP_INLINE void prefetch(std::size_t index) const {
+    if (index >= domain_.particles.end) return;
+    const Particles<Real>& all = particles_;
+    const auto fetch = [index](const auto&... columns) __attribute__((always_inline)) {
+      (__builtin_prefetch(&columns[index]), ...);
+    };
+    for (int axis = 0; axis < 3; ++axis) {
+      fetch(all.forces[axis], all.anchors[axis], now_.coordinates[axis], now_.velocities[axis],
+            next_.coordinates[axis], next_.velocities[axis]);
+    }
+    fetch(all.masses);
+    if (!all.manners.empty()) fetch(all.ids, all.grips, all.spreads, all.manners);
+    if (!all.partners[0].empty())
+      fetch(all.partners[0], all.partners[1], all.bond_types[0], all.bond_types[1]);
+  }
+
   Particles<Real>& particles_;
   const Motion<Real>& now_;
   Motion<Real>& next_;
@@ -133,44 +129,41 @@ void kick_and_drift(System<Real>& system, const Instant<Real>& now, Domain<Real>
   mover.finish(&twice_kinetic, now.rule.sums);
 }
 
-/// The shared update takes the particles one at a time, and vectors do what comes before and after.
 template <class Real>
-HWY_FLATTEN void move_particles(System<Real>& system, const Instant<Real>& now,
-                                Domain<Real>& domain) {
+void move_particles(System<Real>& system, const Instant<Real>& now, Domain<Real>& domain) {
+  using P = Pack<Real>;
   const Particles<Real>& particles = system.particles;
-  const Integrator& integrator = system.integrator;
-  const Scene<Real> scene = scene_of(system, now);
-  const Subjects<Real> subjects(particles, now.step, now.step);
-  const bool noisy = std::ranges::any_of(integrator.baths, [](const BathRule& bath) {
-    return bath.thermostat == Thermostat::langevin || bath.thermostat == Thermostat::brownian;
-  });
-
+  Loads<Real> loads(system, now);
   Mover<Real> mover(system, now, domain);
   std::array<LaneTotal, step_sum::count> sums;
-  LaneVectors<Real> forces, noise, turns, velocities, displacements;
-  alignas(Pack<Real>) std::array<std::array<Real, lanes<Real>>, step_sum::count> terms{};
+  alignas(P) std::array<std::array<Real, lanes<Real>>, step_sum::count> terms{};
   for (std::size_t first = domain.particles.begin; first < domain.particles.end;
        first += lanes<Real>) {
-    const Integers<Real> ids = load(&particles.ids[first]);
-    forces.set(pair_forces(particles, first, domain));
-    if (noisy) noise.set(normal_vectors<Real>(integrator.particle_noise, now.step, ids));
-    if (system.wiring.drives != nullptr) {
-      turns.set(normal_vectors<Real>(integrator.propulsion_noise, now.step, ids));
-    }
-    // Padding comes before all particles, so its lanes are still zero.
-    for (std::size_t index = std::max(first, particles.first); index < first + lanes<Real>;
-         ++index) {
-      const std::size_t lane = index - first;
-      const Move<Real> move = move_particle(
-          scene, subjects.at(index, forces.get(lane)), subjects,
-          [&](const RandomStream& stream) {
-            return (&stream == &integrator.particle_noise ? noise : turns).get(lane);
-          },
-          [&](int sum, Real term) { terms[sum][lane] = term; });
-      velocities.set(lane, move.velocity);
-      displacements.set(lane, move.displacement);
-    }
-    mover.move(first, velocities.packs(), displacements.packs());
+    Load<P> whole = loads.on(first, pair_forces(particles, first, domain));
+    Move<P> moves{as_real<P>(), as_real<P>()};
+    for_each_distinct<Real>(
+        &particles.manners[first], [&](Fixed<Real> bits,
+                                       Mask<Real> alike) __attribute__((always_inline)) {
+          const auto manner = std::bit_cast<Manner>(static_cast<std::int32_t>(bits));
+          Move<P> move = respond(
+              system.integrator, now.rule,
+              Role<P>{load(&particles.grips[first]), load(&particles.spreads[first]), 0,
+                      manner.mobile, manner.bathed, manner.bath, manner.thermostat},
+              load(particles.motion(now.step).velocities, first), load(&particles.masses[first]),
+              whole,
+              [&](const RandomStream& stream) __attribute__((always_inline)) {
+                return normal_vectors<Real>(stream, now.step, load(&particles.ids[first]));
+              },
+              [&](int sum, P term) __attribute__((always_inline)) {
+                store(select(alike, term, load(terms[sum].data())), terms[sum].data());
+              });
+          for (int axis = 0; axis < 3; ++axis) {
+            moves.velocity[axis] = select(alike, move.velocity[axis], moves.velocity[axis]);
+            moves.displacement[axis] =
+                select(alike, move.displacement[axis], moves.displacement[axis]);
+          }
+        });
+    mover.move(first, moves.velocity, moves.displacement);
     for (std::uint32_t wanted = now.rule.sums; wanted != 0; wanted &= wanted - 1) {
       const int sum = std::countr_zero(wanted);
       mover.add(first, load(terms[sum].data()), kinetic_quantum, sums[sum]);
