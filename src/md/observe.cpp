@@ -29,18 +29,31 @@ Ramp pressure_of(const Pistons& barostat) {
   return barostat.pressure[barostat.piston[0] >= 0 ? 0 : barostat.piston[1] >= 0 ? 1 : 2];
 }
 
+/// What the pistons hold, in internal units. Their rates lag half a step, like the velocities, so
+/// the work of the missing half kick is added.
+double piston_energy(const Observables& seen, const State& state, const Integrator& integrator) {
+  const BarostatRule& barostat = integrator.barostat;
+  const PistonState& piston = state.control.piston;
+  const double pressure = pressure_of(barostat).from, volume = state.box.volume();
+  const double temperature = integrator.baths[0].temperature.from;
+  double power = -state.control.baths[0].friction * barostat.twice_kinetic(piston);
+  for (int axis = 0; axis < 3; ++axis) {
+    const double push = seen.pressure_tensor[axis] * seen.volume / state.units.energy();
+    power += piston.strain_rate[axis] * (push - pressure * volume + temperature);
+  }
+  // The last term goes with the T that the pistons feel.
+  return (barostat.twice_kinetic(piston) + integrator.dt * power) / 2 + pressure * volume -
+         temperature * std::log(volume);
+}
+
 /// What the baths and the pistons hold, in internal units.
-double surrounding_energy(const State& state, const Integrator& integrator) {
-  double energy = 0;
+double surrounding_energy(const Observables& seen, const State& state,
+                          const Integrator& integrator) {
+  double energy = integrator.sums_virial() ? piston_energy(seen, state, integrator) : 0;
   for (int number = 0; number < integrator.bath_count; ++number) {
     energy += integrator.baths[number].energy(state.control.baths[number]);
   }
-  if (!integrator.sums_virial()) return energy;
-  // The last term goes with the T that the pistons feel.
-  const double volume = state.box.volume();
-  return energy + integrator.barostat.twice_kinetic(state.control.piston) / 2 +
-         pressure_of(integrator.barostat).from * volume -
-         integrator.baths[0].temperature.from * std::log(volume);
+  return energy;
 }
 
 void add_energies(Observables& out, const Measurement& measurement, const Setting& setting) {
@@ -58,7 +71,7 @@ void add_energies(Observables& out, const Measurement& measurement, const Settin
                          out.dihedral_energy + out.external_energy;
   if (conserves_energy(setting.stage)) {
     out.conserved_energy = out.potential_energy + out.kinetic_energy +
-                           surrounding_energy(setting.state, setting.integrator) * unit;
+                           surrounding_energy(out, setting.state, setting.integrator) * unit;
   }
 }
 

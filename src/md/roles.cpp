@@ -43,14 +43,6 @@ void check_baths_apart(const State& state, const Stage& stage) {
   }
 }
 
-bool conserves_momentum(const Stage& stage) {
-  const auto propels = [](const Propulsion& each) { return each.kind != Propulsion::Kind::none; };
-  return stage.interactions.externals.empty() && stage.frozen.empty() &&
-         stage.group_baths.empty() && std::ranges::none_of(stage.propulsion, propels) &&
-         stage.bath.thermostat != Thermostat::langevin &&
-         stage.bath.thermostat != Thermostat::brownian;
-}
-
 }  // namespace
 
 bool contains(const Group& group, std::size_t id, std::uint32_t type, const Vec3d& position) {
@@ -86,6 +78,12 @@ void choose_groups(State& state, const Stage& stage) {
   check_baths_apart(state, stage);
 }
 
+std::uint32_t empty_groups(const State& state) {
+  std::uint32_t empty = state.chosen_groups;
+  for (const std::uint32_t groups : state.groups) empty &= ~groups;
+  return empty;
+}
+
 Part part_of(const State& state, const Stage& stage, std::size_t id) {
   const std::uint32_t groups = state.groups.empty() ? 0 : state.groups[id];
   const auto is_in = [groups](int group) { return (groups & bit_of(group)) == bit_of(group); };
@@ -104,6 +102,14 @@ Part part_of(const State& state, const Stage& stage, std::size_t id) {
 
 const Bath& bath_of(const Stage& stage, std::size_t number) {
   return number == 0 ? stage.bath : stage.group_baths[number - 1].bath;
+}
+
+bool conserves_momentum(const Stage& stage) {
+  const auto propels = [](const Propulsion& each) { return each.kind != Propulsion::Kind::none; };
+  return stage.interactions.externals.empty() && stage.frozen.empty() &&
+         stage.group_baths.empty() && std::ranges::none_of(stage.propulsion, propels) &&
+         stage.bath.thermostat != Thermostat::langevin &&
+         stage.bath.thermostat != Thermostat::brownian;
 }
 
 Freedom count_freedom(const State& state, const Stage& stage) {

@@ -62,6 +62,8 @@ class Simulation {
   /// Whether a minimisation has met its tolerance. Batches then make no more steps.
   [[nodiscard]] bool converged() const { return converged_; }
 
+  [[nodiscard]] std::uint32_t empty_groups() const { return md::empty_groups(state_); }
+
   // Every batch must have been collected before these.
   Observables measure();
   /// Wrapped positions with their images, velocities at the same instant (with the flow, under

@@ -258,4 +258,4 @@ def test_a_file_with_its_own_origin_and_ids_draws_warnings(work, data):
     write_model(work, f"file = '{data / 'md/formats/wca.data'}'", group)
     work.run()
     assert "0 is the file's 1" in work.stderr
-    assert "is measured from the centre of the box" in work.stderr
+    assert "they are wrapped to between" in work.stderr

@@ -87,6 +87,20 @@ TEST_P(Methods, ConservedEnergyStaysWhileTheBathHeatsAndThePistonsMove) {
   }
 }
 
+TEST_P(Methods, ErrorOfTheConservedEnergyUnderABarostatIsOfSecondOrder) {
+  const auto error_with = [](double dt) {
+    md::Stage stage = at_pressure(bathed(liquid(), nose_hoover, 1.5), 8);
+    stage.dt = dt;
+    md::Simulation simulation = start(melt(3), stage);
+    const auto conserved = [](const md::Observables& found) {
+      return found.conserved_energy.value_or(NAN);
+    };
+    return std::sqrt(
+        sample(simulation, 10, static_cast<int>(std::lround(0.04 / dt)), conserved).variance);
+  };
+  EXPECT_NEAR(error_with(0.004) / error_with(0.002), 4, 0.6);
+}
+
 TEST_P(Methods, BarostatReturnsTheDensityOfTheRunAtConstantVolume) {
   md::Stage fixed = bathed(nve(1'000'000), nose_hoover, 1.5);
   fixed.interactions.pairs[0].tail = true;

@@ -5,7 +5,7 @@ target_sources(warpstep_run PRIVATE
 
 # The interactions.
 target_sources(warpstep_run PRIVATE pairs.cpp pairs_file.cpp pairs_rule.cpp parameters.cpp)
-target_sources(warpstep_run PRIVATE exclusions.cpp externals.cpp groups.cpp links.cpp)
+target_sources(warpstep_run PRIVATE exclusions.cpp externals.cpp wall_seams.cpp groups.cpp links.cpp)
 
 # The protocol, and what it writes.
 target_sources(warpstep_run PRIVATE

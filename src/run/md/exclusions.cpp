@@ -59,6 +59,9 @@ void read_exclusions(const Field& root, const System& system, std::vector<MdStag
   if (const std::optional<Field> field = table.find("exclude_pairs")) {
     read_listed(*field, system, exclusions);
     check_ids(*field, system, observer);
+    if (system.copies != Counts{1, 1, 1}) {
+      observer.warn(field->message("counts ids over all copies, and is not itself replicated."));
+    }
   }
   if (system.has_bodies() && !exclusions.same_body) {
     observer.warn(fmt::format(

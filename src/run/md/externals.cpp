@@ -11,6 +11,7 @@
 #include "run/md/baths.hpp"
 #include "run/md/groups.hpp"
 #include "run/md/parameters.hpp"
+#include "run/md/wall_seams.hpp"
 
 namespace warpstep::run {
 namespace {
@@ -322,6 +323,14 @@ class ExternalReader {
           R"("langevin" there, or give force instead.)",
           stage.label));
     }
+    for (const md::GroupBath& own : stage.physics.group_baths) {
+      if (own.bath.gamma.empty() || own.bath.gamma[type] != bath.gamma[type]) {
+        speed.refuse(
+            fmt::format("needs one drag for each type, and in stage {} group {} has its own. Give "
+                        "force instead.",
+                        stage.label, stage.physics.groups[own.group].name));
+      }
+    }
     return bath.gamma[type];
   }
 
@@ -341,6 +350,7 @@ void read_externals(const Field& root, const System& system, std::vector<MdStage
   for (const Field& table : root.tables("external")) {
     ExternalReader(table, system, stages, observer).read(walls);
   }
+  check_wall_seams(stages, system.box, observer);
 }
 
 }  // namespace warpstep::run

@@ -212,11 +212,16 @@ void check_ids(const Field& field, const System& system, Observer& observer) {
 }
 
 void check_origin(const Field& field, const System& system, Observer& observer) {
-  const Vec3d centre = system.centre;
-  if (std::sqrt(dot(centre, centre)) <= 1e-9 * system.box.lx) return;
-  observer.warn(field.message(fmt::format(
-      "is measured from the centre of the box, which is [{:g}, {:g}, {:g}] in the file.", centre.x,
-      centre.y, centre.z)));
+  const Vec3d offset = system.box.to_fractions(system.centre);
+  for (int axis = 0; axis < system.box.dimensions; ++axis) {
+    if (!system.box.periodic[axis] || std::abs(offset[axis]) <= 1e-9) continue;
+    const double half = system.box.edge(axis)[axis] / 2;
+    observer.warn(field.message(fmt::format(
+        "is in the file's coordinates, but along the periodic {} they are wrapped to between {:g} "
+        "and {:g}, not to the file's own bounds.",
+        "xyz"[axis], -half, half)));
+    return;
+  }
 }
 
 int find_group(const Field& field, const std::vector<md::Group>& groups) {
