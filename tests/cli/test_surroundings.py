@@ -259,3 +259,33 @@ def test_a_file_with_its_own_origin_and_ids_draws_warnings(work, data):
     work.run()
     assert "0 is the file's 1" in work.stderr
     assert "they are wrapped to between" in work.stderr
+
+
+LATTICE = "lattice = 'sc'; cells = 2; density = 0.008; seed = 1; temperature = 1"
+SOFT = "external: potential = 'harmonic'; epsilon = 1; sigma = 1"
+PLANES = [f"{SOFT}; point = [0, 0, {4 * side}]; normal = [0, 0, {-side}]" for side in (1, -1)]
+
+
+@pytest.mark.parametrize(
+    ("walls", "warns"),
+    [
+        (PLANES, False),
+        (PLANES[:1], True),
+        ([f"{SOFT}; radius = 3.9; outside = true"], False),
+        ([f"{SOFT}; radius = 4.1; outside = true"], True),
+        ([f"{SOFT}; radius = 5; axis = [1, 0, 0]"], False),
+        ([f"{SOFT}; radius = 5.1; axis = [1, 0, 0]"], True),
+    ],
+)
+def test_a_wall_that_is_felt_across_a_periodic_face_draws_a_warning(work, walls, warns):
+    write_model(work, LATTICE, *walls)
+    work.run()
+    assert ("no periodic images" in work.stderr) == warns
+
+
+def test_a_barostat_moves_only_the_axes_that_walls_leave_free(work):
+    stage = "method = 'npt'; dt = 0.005; steps = 1; temperature = 1; pressure = {{ {} = 1 }}"
+    write_model(work, LATTICE, *PLANES, stage=stage.format("z"))
+    assert "moves z, which wall 0 closes" in work.refusal()
+    write_model(work, LATTICE, *PLANES, stage=stage.format("x"))
+    assert work.run()["steps"] == 1
