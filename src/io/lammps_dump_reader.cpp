@@ -108,6 +108,9 @@ std::optional<DumpHeader> read_header(LineReader& source) {
     const Cells all = split(lower, " \t\"");
     if (all.empty() || all[0] != "item:") {
       if (free_text || is_comment(*line)) continue;
+      if (source.line_is_open() && std::string_view("item:").starts_with(lower)) {
+        throw CutShort(source.located("the file ends in an item. It is truncated."));
+      }
       source.fail(fmt::format(
           "expected ITEM:, and found {}. Has the frame above more rows than it announces?",
           excerpt(*line)));

@@ -40,6 +40,18 @@ Places place_columns(const std::vector<Column>& columns, const LineReader& sourc
   return places;
 }
 
+/// A spreadsheet's row of totals reads as one more particle, of a type of its own.
+void note_totals(const LineReader& source, Frame& frame) {
+  const Configuration& all = frame.configuration;
+  if (all.size() < 2 || std::ranges::count(all.types, all.types.back()) > 1) return;
+  const std::string& name = all.type_names[all.types.back()];
+  if (std::ranges::count(split("total totals sum mean average", " "), lower_case(name)) == 0)
+    return;
+  frame.warnings.push_back(
+      fmt::format("{}: the last row is taken for a particle of type {}. If it is none, remove it.",
+                  source.name(), excerpt(name)));
+}
+
 }  // namespace
 
 Frame read_particle_table(LineReader& source, const ReadOptions& options) {
@@ -80,6 +92,7 @@ Frame read_particle_table(LineReader& source, const ReadOptions& options) {
   numbers.finish();
 
   frame.configuration.type_names = types.names();
+  note_totals(source, frame);
   particles.order_by_id();
   order_types(frame.configuration);
   check_frame(frame.configuration, source.name(), options.zero_mass);

@@ -144,7 +144,7 @@ bool is_rumd_header(std::string_view comment) {
 
 xyz::Header parse_rumd_header(std::string_view comment, const LineReader& source) {
   const Keys keys(comment, source);
-  if (const auto version = keys.count("ioformat"); version != 1 && version != 2) {
+  if (const auto version = keys.count("ioformat").value_or(0); version < 1 || version > 2) {
     source.fail("of RUMD's formats, only ioformat=1 and ioformat=2 can be read.");
   }
   xyz::Header header;

@@ -74,11 +74,14 @@ std::optional<Frame> Trajectory::last() {
 
 bool Trajectory::advance(std::optional<Frame>* frame) {
   if (std::exchange(ended_, true)) return false;
+  const std::int64_t first_line = text_.number() + 1;
   try {
     if (frame != nullptr) *frame = read_frame();
     if (frame != nullptr ? !frame->has_value() : !skip_frame()) return false;
   } catch (const InputError& error) {
-    const bool cut = text_.line_is_open() || dynamic_cast<const CutShort*>(&error) != nullptr;
+    // A fault in the first line is a row too many for the frame before.
+    const bool cut = (text_.line_is_open() && text_.number() > first_line) ||
+                     dynamic_cast<const CutShort*>(&error) != nullptr;
     if (frames_ == 0 || !cut) throw;
     warn(fmt::format("{} The last frame is incomplete, so only the {} before it are read.",
                      error.what(), frames_));

@@ -134,6 +134,16 @@ def test_a_table_may_come_from_a_spreadsheet(work):
     assert converted(work, rows, "--columns", "type,x,y,z,vx,vy,vz") == clean
 
 
+def test_a_row_of_totals_does_not_become_a_particle_in_silence(work):
+    converted(work, TABLE + "Total,5.0,7.0,9.0,0.5,0,0\n")
+    assert 'particle of type "Total"' in work.stderr
+
+
+def test_a_row_too_many_is_not_taken_for_a_truncated_frame(work):
+    for text in (DUMP + "3 9 0 0 0", "1\n\nA 0 0 0\nA 1 1 1"):
+        assert "more rows than" in converted(work, text, status=2)
+
+
 def test_a_table_needs_only_x_and_y(work):
     read = columns(work, "x,y\n1,2\n3,4\n")
     assert read == {"type": ["A", "A"], "x": [1, 3], "y": [2, 4], "z": [0, 0]}
