@@ -73,7 +73,7 @@ TEST_P(Lists, MoleculesOfEverySizeAreExcludedFromThemselves) {
   stage.exclusions.same_molecule = true;
   double expected = all_pairs(system, stage.interactions.pairs).energy;
   for (std::size_t first = 0, size = 1; first < many; first += size, size *= 2) {
-    Configuration molecule = particles_at(system.box, {});
+    Configuration molecule = particles_at(*system.box, {});
     molecule.type_names = system.type_names;
     for (std::size_t id = first; id < std::min(first + size, many); ++id) {
       system.molecules.push_back(static_cast<std::int32_t>(first));
