@@ -6,6 +6,7 @@
 #include <cmath>
 #include <vector>
 
+#include "md/geometry.hpp"
 #include "md/potentials.hpp"
 
 namespace warpstep::md {
@@ -99,6 +100,21 @@ std::string describe_wall(const External& wall) {
                      text(wall.point));
 }
 
+bool is_out_of_reach(const State& state, const ExternalEntry<double>& tether,
+                     std::size_t particle) {
+  Vec3d fractions{};
+  for (int axis = 0; axis < 3; ++axis) {
+    // A little further, since single precision may have rounded up.
+    fractions[axis] =
+        0x1.00001p-64 * static_cast<double>(wrapping_subtract(state.coordinates[particle][axis],
+                                                              state.sites[particle][axis]));
+  }
+  Whereabouts<double> where{};
+  where.from_site = tether_stretch(edges_of(state.frame), fractions, state.frame.periodic);
+  where.groups = state.groups.empty() ? 0 : state.groups[particle];
+  return std::isnan(external_detail::push(tether, where).energy);
+}
+
 }  // namespace
 
 template <class Real>
@@ -121,7 +137,15 @@ std::optional<std::string> explain_externals(const State& state, const Interacti
   const std::vector<ExternalEntry<double>> entries = entries_of<double>(interactions, state.units);
   for (std::size_t index = 0; index < entries.size(); ++index) {
     const ExternalEntry<double>& wall = entries[index];
-    if (wall.wall_number < 0 || !wall.acts_on(groups)) continue;
+    if (!wall.acts_on(groups)) continue;
+    if (wall.kind == External::Kind::tether && is_out_of_reach(state, wall, particle)) {
+      return fmt::format(
+          "Particle {} is over 3/8 of the periodic box from the site of its tether, which cannot "
+          "tell "
+          "the images apart beyond that. Use a larger k or box, or open that axis.",
+          particle);
+    }
+    if (wall.wall_number < 0) continue;
     const double distance = external_detail::clearance(wall, position).distance;
     // On the wall, rounding decides the side, and single precision overflows on either.
     const double margin = 1e-4 * std::sqrt(wall.potential.entry.cutoff2);

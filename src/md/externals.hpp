@@ -22,7 +22,7 @@ template <class Real>
 struct Whereabouts {
   Vec3<Real> position;   ///< Wrapped, from the centre of the user's box.
   Vec3<Real> unwrapped;  ///< Only for the energy in a field.
-  Vec3<Real> from_site;  ///< Only for tethers.
+  Vec3<Real> from_site;  ///< Only for tethers. See `tether_stretch`.
   std::uint32_t groups;
   Real mass;
   Real diameter;  ///< Only for walls with a `Sizing`.
@@ -91,8 +91,22 @@ template <class Real>
 ExternalTerms<Real> external_terms(const Interactions& interactions, const State& state,
                                    Shelf& shelf);
 
-/// Which wall this particle is behind, if it is behind one that diverges: a sentence in the user's
-/// units, without the step.
+/// From a site to its particle, given the wrapped difference of their coordinates as fractions of
+/// the frame. No step leaps from 3/8 of a periodic edge to 5/8, so what lies between is made not a
+/// number, and a tether stops the run before it could pull towards another image.
+template <class Real>
+WARPSTEP_INLINE Vec3<Real> tether_stretch(const Triangular<Real>& edges, Vec3<Real> fractions,
+                                          const Axes& periodic) {
+  const auto part = [&](Real length, int axis) {
+    const bool lost = length != 0 && periodic[axis] && std::abs(fractions[axis]) > Real{0.375};
+    return lost ? std::numeric_limits<Real>::quiet_NaN() : length * fractions[axis];
+  };
+  return {part(edges.xx, 0) + part(edges.xy, 1) + part(edges.xz, 2),
+          part(edges.yy, 1) + part(edges.yz, 2), part(edges.zz, 2)};
+}
+
+/// Which diverging wall this particle is behind, or that its tether is out of reach: a sentence in
+/// the user's units, without the step.
 std::optional<std::string> explain_externals(const State& state, const Interactions& interactions,
                                              std::uint32_t particle);
 
@@ -132,8 +146,11 @@ WARPSTEP_INLINE Push<Real> push(const ExternalEntry<Real>& entry, const Whereabo
     return {term.force * gap.normal, term.energy};
   }
   if (entry.kind == External::Kind::tether) {
-    const Vec3<Real> pull = by_axis(entry.vector, where.from_site);
-    return {-pull, dot(pull, where.from_site) / 2};
+    const auto along = [&](int axis) {
+      return entry.vector[axis] != 0 ? where.from_site[axis] : 0;
+    };
+    const Vec3<Real> stretch{along(0), along(1), along(2)}, pull = by_axis(entry.vector, stretch);
+    return {-pull, dot(pull, stretch) / 2};
   }
   const Vec3<Real> force =
       entry.kind == External::Kind::acceleration ? where.mass * entry.vector : entry.vector;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/fixed_point.hpp"
 #include "md/links.hpp"
@@ -23,7 +22,17 @@ constexpr double longest_edge = 0x1p40;
 
 /// The least width of an open axis: a quarter of it must hold any move that is no blow-up.
 double least_open_width(const Ranges& ranges, double speed = 0) {
-  return 8 * std::max({ranges.max_cutoff, ranges.diameter, speed * ranges.dt});
+  return 8 *
+         std::max({ranges.max_cutoff, ranges.widest_cutoff, ranges.diameter, speed * ranges.dt});
+}
+
+/// In the user's units; zero if nothing has a size.
+double smallest_diameter(const Interactions& interactions) {
+  std::vector<Scales> all = scales_of_links(interactions);
+  for (const PairInteraction& pair : interactions.pairs) {
+    if (const auto scales = scales_of(pair)) all.push_back(*scales);
+  }
+  return all.empty() ? 0 : std::ranges::min(all, {}, &Scales::length).length;
 }
 
 double top_speed(const State& state) {
@@ -96,25 +105,25 @@ void round_to_32_bits(State& state) {
 }  // namespace
 
 Ranges ranges_of(const State& state, const Stage& stage, const Interactions& interactions) {
-  const Units& units = state.units;
-  double diameter = std::numeric_limits<double>::infinity();
-  for (const PairInteraction& pair : interactions.pairs) {
-    if (const auto scales = scales_of(pair)) diameter = std::min(diameter, scales->length);
-  }
-  for (const Scales& scales : scales_of_links(interactions)) {
-    diameter = std::min(diameter, scales.length);
-  }
-  const double friction = stage.bath.thermostat == Thermostat::dpd ? stage.bath.cutoff : 0;
-  return {
-      .max_cutoff = std::max(longest_cutoff(interactions.pairs, state), friction / units.length),
-      .diameter = std::isfinite(diameter) ? diameter / units.length : 1,
-      .dt = stage.dt / units.time,
-      .deforms = stage.deforms()};
+  const double unit = state.units.length;
+  const double friction = stage.bath.thermostat == Thermostat::dpd ? stage.bath.cutoff / unit : 0;
+  const auto cutoff_of = [&](const Interactions& each) {
+    return std::max(longest_cutoff(each.pairs, state), friction);
+  };
+  const Interactions& last =
+      stage.final_interactions ? *stage.final_interactions : stage.interactions;
+  const double diameter = std::max(smallest_diameter(stage.interactions), smallest_diameter(last));
+  return {.max_cutoff = cutoff_of(interactions),
+          .widest_cutoff = std::max(cutoff_of(stage.interactions), cutoff_of(last)),
+          .diameter = diameter > 0 ? diameter / unit : 1,
+          .dt = stage.dt / state.units.time,
+          .deforms = stage.deforms()};
 }
 
 FrameLimits limits_of(const State& state, const Ranges& ranges) {
   const double longest = state.precision == Precision::mixed ? longest_mixed_edge : longest_edge;
-  return {state.frame.periodic, ranges.max_cutoff, longest * ranges.diameter};
+  return {state.frame.periodic, ranges.max_cutoff, longest * ranges.diameter,
+          2 * ranges.widest_cutoff};
 }
 
 void choose_frame(State& state, const std::vector<Vec3d>& positions, const Ranges& ranges) {

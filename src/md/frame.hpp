@@ -15,6 +15,8 @@ namespace warpstep::md {
 /// What a stage asks of its frame, in internal units.
 struct Ranges {
   double max_cutoff = 0;
+  // A ramp's larger end sets these two, so that particles can be grown from nothing.
+  double widest_cutoff = 0;
   double diameter = 1;  ///< The smallest.
   double dt = 0;
   bool deforms = false;

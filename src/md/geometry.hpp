@@ -103,6 +103,7 @@ struct FrameLimits {
   Axes periodic = all_axes;
   double max_cutoff = 0;
   double longest_edge = 0;  ///< That the coordinates' bits resolve.
+  double longest_move = 0;  ///< In one step. Zero where nothing could be passed unseen.
 
   /// For each axis, one over half the frame's width, or zero if it is open.
   [[nodiscard]] WARPSTEP_INLINE Vec3d inverse_reach(const Edges& frame) const {
@@ -137,7 +138,7 @@ WARPSTEP_INLINE Geometry<Real> make_geometry(const Edges& frame, const Edges& dr
   geometry.metric = make_metric<Real>(frame, fixed_bits<Real>);
   geometry.drift = scaled<Real>(inverse(drift_frame), duration * range);
   for (int axis = 0; axis < 3; ++axis) {
-    const double unseen = 2 * limits.max_cutoff / width[axis];
+    const double unseen = limits.longest_move / width[axis];
     geometry.max_move[axis] =
         static_cast<Real>((unseen > 0 && unseen < 0.25 ? unseen : 0.25) * range);
     geometry.max_coordinate[axis] =

@@ -279,14 +279,4 @@ WARPSTEP_INLINE void for_each_bend_pull(const LinkWiring& wiring, const LinkTerm
   }
 }
 
-/// Bonds, then angles, then dihedrals.
-template <class Real, class Between, class Visit>
-WARPSTEP_INLINE void for_each_pull(const LinkWiring& wiring, const LinkTerms<Real>& terms,
-                                   std::uint32_t id, Vec3<Real> inverse_reach,
-                                   const Between& between, Visit&& visit) {
-  const auto towards = [&](std::uint32_t other) { return between(id, other); };
-  for_each_bond_pull(wiring, terms, id, inverse_reach, towards, visit);
-  for_each_bend_pull(wiring, terms, id, inverse_reach, between, visit);
-}
-
 }  // namespace warpstep::md

@@ -13,7 +13,7 @@ namespace warpstep::md {
 template <class Real>
 struct Sight {
   Vec3<Real> velocity;  ///< At the instant of the positions.
-  Vec3<Real> force;     ///< Of pairs, links and externals, in internal units.
+  Vec3<Real> force;     ///< Of pairs (their friction too), links and externals.
   Real mobile_force2;   ///< The square of its part on mobile axes.
 };
 

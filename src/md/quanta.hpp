@@ -38,6 +38,7 @@ namespace gauge {
 
 inline constexpr std::int64_t interval = 1024;
 inline constexpr int samples = 32;
+inline constexpr int lowest_exponent = -48;
 
 /// Sample k is the particle with id k * stride, where there is one.
 WARPSTEP_INLINE std::int64_t stride(std::int64_t particles) {
@@ -69,7 +70,7 @@ WARPSTEP_INLINE int force_exponent(const Readings& readings) {
     for (const int other : readings) below += other != no_reading && other < reading ? 1 : 0;
     if (below <= taken / 4) quartile = std::max(quartile, reading);
   }
-  return taken == 0 ? 0 : std::clamp(quartile, -48, 48);
+  return taken == 0 ? 0 : std::clamp(quartile, int{lowest_exponent}, 48);
 }
 
 }  // namespace gauge

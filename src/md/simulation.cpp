@@ -158,7 +158,7 @@ std::optional<tune::Cost> Simulation::collect(bool wait) {
   if (!outcome) return std::nullopt;
   const Batch batch = std::move(batches_.front());
   batches_.pop_front();
-  if (outcome->blown_up != no_particle || outcome->outgrown) {
+  if (outcome->blown_up != no_particle || outcome->outgrown || outcome->converged) {
     while (engine_->collect(true)) ++abandoned_batches_;
     batches_.clear();
   }
@@ -169,14 +169,28 @@ std::optional<tune::Cost> Simulation::collect(bool wait) {
 void Simulation::accept(const Outcome& outcome, const tune::Plan& plan) {
   if (!outcome.cost.failed) plan_ = plan;
   step_ += outcome.cost.work;
-  converged_ = converged_ || outcome.converged;
+
   if (outcome.blown_up != no_particle) blow_up(outcome.blown_up);
   if (outcome.outgrown) refit();
+  if (outcome.converged && !converged_) confirm_convergence();
 }
 
 void Simulation::blow_up(std::uint32_t particle) {
   read_state();
   throw RunError(explain_blow_up(setting(), particle));
+}
+
+void Simulation::confirm_convergence() {
+  // Forces may have fallen so far since the last gauge that they merely round to nothing.
+  read_state();
+  const double quantum =
+      state_.precision == Precision::mixed ? force_quantum<float>(0) : force_quantum<double>(0);
+  const int fine_enough =
+      std::max(exponent_of(integrator_.tolerance / 4 / quantum), gauge::lowest_exponent);
+  converged_ = state_.force_exponent <= fine_enough || step_ == state_.stage_start;
+  if (converged_) return;
+  state_.force_exponent = fine_enough;
+  start_engine();
 }
 
 void Simulation::refit() {

@@ -87,6 +87,7 @@ class Simulation {
 
   void accept(const Outcome& outcome, const tune::Plan& plan);
   [[noreturn]] void blow_up(std::uint32_t particle);
+  void confirm_convergence();
   void refit();
 
   /// Whether the host steps in at fixed steps. A batch then runs when it is collected.
@@ -115,7 +116,7 @@ class Simulation {
 
   tune::Plan plan_;  ///< The last in use: looking reuses its list.
   std::deque<Batch> batches_;
-  std::size_t abandoned_batches_ = 0;  ///< Enqueued on an engine whose frame was outgrown.
+  std::size_t abandoned_batches_ = 0;  ///< Enqueued on an engine that had halted.
   std::int64_t step_ = 0;
   bool converged_ = false;
 };

@@ -82,7 +82,13 @@ WARPSTEP_INLINE Whereabouts<Wide> whereabouts(const Scene<Real>& scene,
     const auto [x, y, z] = scene.wiring.sites[subject.id];
     const Vec3<Fixed<Real>> site{narrow_coordinate<Real>(x), narrow_coordinate<Real>(y),
                                  narrow_coordinate<Real>(z)};
-    from_site = separation(metric, site, subject.at);
+    constexpr auto range = static_cast<Wide>(fixed_bits<Real> == 32 ? 0x1p32 : 0x1p64);
+    const Vec3<Wide> fractions =
+        separation<Wide>({1 / range, 1 / range, 1 / range, 0, 0, 0}, site, subject.at);
+    const auto [xx, yy, zz, xy, xz, yz] = metric;
+    from_site = tether_stretch<Wide>(
+        {range * xx, range * yy, range * zz, range * xy, range * xz, range * yz}, fractions,
+        scene.integrator.limits.periodic);
   }
   return {.position = position,
           .unwrapped = position,

@@ -102,10 +102,13 @@ void for_each_pull_on(const Positions& positions, const md::Interactions& intera
   const md::LinkWiring wiring = md::wire_links(topology, positions.size(), shelf);
   const auto terms = md::link_terms<double>(interactions, topology, {}, shelf);
   for (std::uint32_t id = 0; id < positions.size(); ++id) {
-    md::for_each_pull(
-        wiring, terms, id, Vec3d{},
-        [&](std::uint32_t from, std::uint32_t to) { return positions[to] - positions[from]; },
-        [&](md::LinkKind, const md::Pull<double>& pull) { visit(id, pull); });
+    const auto between = [&](std::uint32_t from, std::uint32_t to) {
+      return positions[to] - positions[from];
+    };
+    const auto towards = [&](std::uint32_t other) { return between(id, other); };
+    const auto take = [&](md::LinkKind, const md::Pull<double>& pull) { visit(id, pull); };
+    md::for_each_bond_pull(wiring, terms, id, Vec3d{}, towards, take);
+    md::for_each_bend_pull(wiring, terms, id, Vec3d{}, between, take);
   }
 }
 

@@ -177,6 +177,41 @@ TEST_P(Protocols, RegionIsChosenWhenFirstUsedAndItsFrozenAxesStandStill) {
   EXPECT_EQ(simulation.measure().degrees_of_freedom, freedom);
 }
 
+TEST_P(Protocols, FireDoesNotMistakeACoarseQuantumForRest) {
+  md::Stage stage = nve(5000);
+  stage.tolerance = by_precision(1e-4, 1e-10);
+  stage.max_move = 0.1;
+  md::Simulation simulation = start(particles_at(cube(8), {{0, 0, 0}, {0.4, 0, 0}}), stage);
+  run(simulation, stage.steps);
+  ASSERT_TRUE(simulation.converged());
+  const Vec3d force = all_pairs(simulation.configuration(), stage.interactions.pairs).forces[0];
+  EXPECT_LT(std::abs(force.x), 1.3 * by_precision(1e-4, 1e-10));
+  EXPECT_NEAR(simulation.measure().potential_energy, -1, 1e-9);
+}
+
+TEST_P(Protocols, ParticlesCanBeGrownFromAlmostNothing) {
+  md::Stage stage = nve(20, {lj(0, 0, 1, 1e-3, 1.1e-3)});
+  stage.final_interactions = {.pairs = {lj(0, 0, 1, 0.5, 0.55)}};
+  md::Simulation simulation = start(melt(3), stage);
+  run(simulation, stage.steps);
+  EXPECT_EQ(simulation.state().precision, GetParam().precision);
+}
+
+TEST_P(Protocols, TetherStopsTheRunBeforeItCouldPullTowardsAnotherImage) {
+  md::Stage stage = nve(2000, {});
+  stage.interactions.externals = {{md::External::Kind::tether, md::everyone, {0.01, 0, 0}}};
+  Configuration system = particles_at(cube(10), {{0, 0, 0}});
+  system.velocities = {{0.1, 5, 0}};
+  md::Simulation along_a_free_axis = start(system, stage);
+  run(along_a_free_axis, stage.steps);
+  EXPECT_NEAR(along_a_free_axis.configuration().positions[0].x, std::sin(1.0), 1e-4);
+
+  system.velocities = {{5, 0, 0}};
+  md::Simulation simulation = start(system, stage);
+  EXPECT_THAT([&] { run(simulation, stage.steps); },
+              testing::ThrowsMessage<RunError>(testing::ContainsRegex("Particle 0 .* tether")));
+}
+
 TEST_P(Protocols, ParticleInTwoBathsIsRefused) {
   md::Stage stage = nve(1);
   stage.groups = {{.name = "hot", .ids = {{0, 5}}}, {.name = "cold", .ids = {{5, 9}}}};
