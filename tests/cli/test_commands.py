@@ -57,7 +57,7 @@ def test_every_md_example_runs_without_a_warning(work):
             # A push-off cannot be hurried.
             if (name, key) != ("kremer-grest", "steps"):
                 text = re.sub(rf"^{key} = \S+", f"{key} = {value}", text, flags=re.MULTILINE)
-        work.write(text.replace("particles = 256", "particles = 64"))
+        work.write(text)
         summary = work.run()
         assert summary["finished"]
         assert "warning" not in work.stderr

@@ -89,7 +89,7 @@ def test_chosen_particles_keep_the_bonds_among_them(work):
 
 
 def test_a_dump_holds_the_frames_too(work):
-    work.run("system.types=[1]", "output={ frames_every = 25, dump = true }")
+    work.run("output={ frames_every = 25, dump = true }")
     dumped = pytest.importorskip("ase.io").read(work / "melt.out/frames.lammpstrj", ":")
     assert len(dumped) == 3
     first, second = frames(work)[-1].particles.position[:2]

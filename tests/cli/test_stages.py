@@ -73,6 +73,19 @@ def group(**keys):
         ([*FIRE, "pair.0={ potential = 'none' }"], "No pair potential sets a scale"),
         ([*SIZED, "stage.0.swap.every=10"], "needs a temperature above 0"),
         ([*NVT, "stage.0.swap.every=10"], "no potential of this stage uses them"),
+        (
+            [*NVT, *SIZED, "stage.0.swap.every=10", *group(thermostat="rescaling", temperature=2)],
+            "needs one temperature for all",
+        ),
+        (
+            [
+                *LANGEVIN,
+                "stage.0.gamma='$g'",
+                "repeat.0={ stages = [0], vars = { g = [1, 2] } }",
+                "external.0={ potential = 'active_ou', speed = 1, persistence_time = 1 }",
+            ],
+            "needs one drag",
+        ),
         (["stage.0.max_move=0"], "max_move = 0 is not positive"),
         (["stage.0.strain=0.1"], "Write it like { xy = 1e-4 }"),
         (["stage.0.strain.xx=-1"], "leaves the box no length"),
@@ -283,3 +296,30 @@ def test_a_run_goes_on_from_final_gsd_with_its_molecules_and_swapped_diameters(w
 def test_diameters_that_nothing_uses_draw_a_warning(work):
     work.run(SIZED[0])
     assert "diameters that are not used" in work.stderr
+
+
+@pytest.mark.parametrize("file", ["final.gsd", "final.xyz"])
+def test_a_run_from_a_sheared_end_has_the_flow_only_once(work, file):
+    keys = [*SLLOD, "stage.0.thermostat=nose-hoover", "precision=double"]
+    first = work.run(*keys, "output={ folder = 'first', xyz = true }")
+    work.start_from(f"first/{file}")
+    second = work.run(*keys, "stage.0.steps=0")
+    assert second["temperature"] == pytest.approx(first["temperature"], rel=1e-9)
+
+
+@pytest.mark.parametrize("keys", [LANGEVIN, group(frozen="xz")])
+def test_the_start_has_exactly_its_temperature_where_momentum_is_not_conserved(work, keys):
+    summary = work.run(*keys, "stage.0.steps=0", "precision=double")
+    assert summary["degrees_of_freedom"] in (768, 568)
+    assert summary["temperature"] == pytest.approx(1.44, rel=1e-12)
+
+
+def test_a_group_with_no_members_draws_one_warning(work):
+    work.run("group.0={ name = 'far', region = { x = [50, 60] }, frozen = true }", *SECOND)
+    assert work.stderr.count("group far has no particles") == 1
+
+
+@pytest.mark.parametrize("key", ["stage.0.shear_rate=1", "output.stress_every=5"])
+def test_a_viscosity_under_dpd_draws_a_warning(work, key):
+    work.run(*LANGEVIN, "stage.0.method=dpd", "stage.0.cutoff=1", key)
+    assert "the pressure tensor leaves out" in work.stderr

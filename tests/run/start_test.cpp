@@ -10,6 +10,7 @@
 #include <set>
 #include <vector>
 
+#include "md/velocities.hpp"
 #include "run/md/draws.hpp"
 #include "run/md/lattice.hpp"
 #include "run/md/replicate.hpp"
@@ -72,7 +73,7 @@ RC_GTEST_PROP(Velocities, HaveNoMomentumAndExactlyTheTemperature, (bool flat, st
   std::vector<double> masses(*rc::gen::inRange(2, 200));
   for (double& mass : masses) mass = unit * *rc::gen::inRange(1, 1000);
   const int dimensions = flat ? 2 : 3;
-  const std::vector<Vec3d> velocities = draw_velocities(masses, dimensions, 1.5 * unit, seed);
+  const std::vector<Vec3d> velocities = md::draw_velocities(masses, dimensions, 1.5 * unit, seed);
   Vec3d momentum{};
   double twice_kinetic = 0;
   for (std::size_t id = 0; id < masses.size(); ++id) {
@@ -87,7 +88,7 @@ RC_GTEST_PROP(Velocities, HaveNoMomentumAndExactlyTheTemperature, (bool flat, st
 TEST(Velocities, AreNormalWithEqualEnergyForEachMassAndAxis) {
   std::vector<double> masses(40'000, 1.0);
   std::fill(masses.begin() + 20'000, masses.end(), 50.0);
-  const std::vector<Vec3d> velocities = draw_velocities(masses, 3, 2.0, 7);
+  const std::vector<Vec3d> velocities = md::draw_velocities(masses, 3, 2.0, 7);
   for (const std::size_t first : {0, 20'000}) {
     for (int axis = 0; axis < 3; ++axis) {
       double second_moment = 0;

@@ -54,31 +54,4 @@ std::vector<double> draw_diameters(std::span<const Distribution> laws,
   return diameters;
 }
 
-std::vector<Vec3d> draw_velocities(std::span<const double> masses, int dimensions,
-                                   double temperature, std::uint64_t seed) {
-  const std::size_t count = masses.size();
-  std::vector<Vec3d> velocities(count);
-  if (count < 2 || temperature == 0) return velocities;
-
-  const RandomStream stream(seed, Purpose::start_velocities);
-  for (std::size_t id = 0; id < count; ++id) {
-    const auto [x, y] = stream.normals(0, static_cast<std::uint32_t>(id), 0);
-    const double z = dimensions == 3 ? stream.normals(0, static_cast<std::uint32_t>(id), 1)[0] : 0;
-    velocities[id] = 1 / std::sqrt(masses[id]) * Vec3d{x, y, z};
-  }
-
-  Vec3d momentum{};
-  for (std::size_t id = 0; id < count; ++id) momentum = momentum + masses[id] * velocities[id];
-  const Vec3d drift = 1 / std::accumulate(masses.begin(), masses.end(), 0.0) * momentum;
-  double twice_kinetic = 0;
-  for (std::size_t id = 0; id < count; ++id) {
-    velocities[id] = velocities[id] - drift;
-    twice_kinetic += masses[id] * dot(velocities[id], velocities[id]);
-  }
-  const double freedom = dimensions * static_cast<double>(count - 1);
-  const double scale = std::sqrt(freedom * temperature / twice_kinetic);
-  for (Vec3d& velocity : velocities) velocity = scale * velocity;
-  return velocities;
-}
-
 }  // namespace warpstep::run

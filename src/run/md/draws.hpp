@@ -25,9 +25,4 @@ std::vector<std::uint32_t> draw_types(std::span<const double> fractions, std::si
 std::vector<double> draw_diameters(std::span<const Distribution> laws,
                                    std::span<const std::uint32_t> types, std::uint64_t seed);
 
-/// Maxwell's distribution, shifted to no net momentum and scaled to exactly this temperature over
-/// dimensions * (N - 1) degrees of freedom.
-std::vector<Vec3d> draw_velocities(std::span<const double> masses, int dimensions,
-                                   double temperature, std::uint64_t seed);
-
 }  // namespace warpstep::run

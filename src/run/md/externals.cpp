@@ -317,6 +317,12 @@ class ExternalReader {
 
   static double drag_of(const Field& speed, const MdStage& stage, std::uint32_t type) {
     const md::Bath& bath = stage.physics.bath;
+    for (const md::Stage& repetition : stage.series) {
+      if (repetition.bath.gamma == bath.gamma) continue;
+      speed.refuse(fmt::format(
+          "needs one drag to set the force, and that of stage {} varies. Give force instead.",
+          stage.label));
+    }
     if (bath.thermostat == md::Thermostat::dpd || bath.gamma.empty() || bath.gamma[type] == 0) {
       speed.refuse(fmt::format(
           R"(needs a drag to set the force, and stage {} has none. Use method = "brownian" or )"

@@ -180,6 +180,11 @@ void check_group_baths(const Field& table, const System& system, const md::Stage
     table.refuse(fmt::format("has {} groups with a thermostat, and the limit is {}. Use fewer.",
                              stage.group_baths.size(), md::max_baths - 1));
   }
+  if (stage.swaps && !stage.group_baths.empty()) {
+    table.find("swap")->refuse(
+        "needs one temperature for all, and a group has its own thermostat. Give the group its "
+        "own stages.");
+  }
   const Thermostat own = stage.bath.thermostat;
   for (const auto& [group, bath] : stage.group_baths) {
     const std::string whose = fmt::format("the thermostat of group {}", stage.groups[group].name);

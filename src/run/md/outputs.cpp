@@ -139,7 +139,10 @@ io::Frame MdOutputs::empty_frame(const Leg& leg) const {
   const Instant now = leg.at(simulation_.step());
   io::Frame frame;
   frame.time = now.time;
-  if (columns_.has_strain()) frame.strain = now.strain;
+  if (columns_.has_strain()) {
+    frame.strain = now.strain;
+    frame.log = {{.name = "shear_rate", .value = leg.method().shear_rate}};
+  }
   frame.stage = leg.label();
   return frame;
 }

@@ -61,6 +61,8 @@ class MdRun {
     if (leg_) simulation_.begin_stage(stage.physics_in(repetition));
     leg_ = Leg(stage, repetition, leg_ ? leg_->at(step) : Instant{.step = step});
 
+    warn_of_empty_groups(stage);
+
     const tune::Proposal proposal = setup_.proposal();
     tune::WisdomKey key = setup_.wisdom_key();
     // Another cutoff is another workload, even where the knobs are the same.
@@ -70,6 +72,18 @@ class MdRun {
       tuning_.begin(proposal, std::move(key), step, last_step_ - step, std::move(kind));
     }
     outputs_.at_start(*leg_);
+  }
+
+  void warn_of_empty_groups(const MdStage& stage) {
+    const std::uint32_t fresh = simulation_.empty_groups() & ~empty_groups_;
+    empty_groups_ |= fresh;
+    for (std::size_t number = 0; number < stage.physics.groups.size(); ++number) {
+      if ((fresh >> number & 1U) == 0) continue;
+      const std::string& name = stage.physics.groups[number].name;
+      observer_.warn(fmt::format(
+          "{}: {} has no particles as stage {} starts, so nothing acts on it.", stage.origin,
+          name.empty() ? "an external's choice of types" : "group " + name, leg_->label()));
+    }
   }
 
   void step_through() {
@@ -143,6 +157,7 @@ class MdRun {
   std::optional<Leg> leg_;
   bool finished_ = true;  ///< Whether every leg so far has reached its end.
   std::int64_t unconverged_ = 0;
+  std::uint32_t empty_groups_ = 0;  ///< A bit for each that has been warned of.
   double seconds_ = 0;
 };
 

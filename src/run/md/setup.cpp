@@ -10,6 +10,7 @@
 
 #include "md/cuda/propose.hpp"
 #include "md/reshape.hpp"
+#include "md/roles.hpp"
 #include "run/tuning.hpp"
 #include "warpstep/tune/device.hpp"
 
@@ -67,9 +68,14 @@ MdSetup::MdSetup(Settings& settings, MdModel model, ChosenDevice device, Observe
     : device_(std::move(device)), stages_(std::move(model.stages)) {
   const std::filesystem::path source =
       model.system.file.empty() ? settings.file : model.system.file;
+  md::Stage first = stages_.front().physics;
+  // The start's velocities are drawn for a system that conserves its momentum.
+  if (!first.start_temperature && !first.tolerance && !md::conserves_momentum(first)) {
+    first.start_temperature = model.system.temperature;
+  }
   const Configuration start = populate(std::move(model.system));
   try {
-    simulation_.emplace(start, stages_.front().physics, model.precision, device_.device);
+    simulation_.emplace(start, first, model.precision, device_.device);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", source.string(), error.what()));
   }

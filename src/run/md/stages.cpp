@@ -138,6 +138,12 @@ void complete_stages(const Field& root, const System& system, Precision precisio
     }
     // A minimisation has no time to correlate over.
     if (stage.physics.tolerance) stage.sampling.stress_every = 0;
+    if (stage.physics.bath.thermostat == md::Thermostat::dpd &&
+        (stage.physics.shear_rate != 0 || stage.sampling.stress_every > 0)) {
+      observer.warn(tables[index].message(
+          "has DPD friction, which the pressure tensor leaves out, so a viscosity from its stress "
+          "is too low. Measure one under another thermostat."));
+    }
   }
 }
 

@@ -64,6 +64,16 @@ Box choose_box(const Field& table, const Field& file, Configuration& start) {
   return box;
 }
 
+/// A sheared frame's velocities include the flow, and a start's are peculiar.
+void remove_flow(io::Frame& frame) {
+  const auto rate = std::ranges::find(frame.log, "shear_rate", &io::LogValue::name);
+  if (rate == frame.log.end()) return;
+  Configuration& start = frame.configuration;
+  for (std::size_t id = 0; id < start.velocities.size(); ++id) {
+    start.velocities[id].x -= rate->value * start.positions[id].y;
+  }
+}
+
 }  // namespace
 
 System read_start_file(const Field& table, const Field& file, const std::filesystem::path& base,
@@ -78,6 +88,7 @@ System read_start_file(const Field& table, const Field& file, const std::filesys
   io::Frame frame = io::read_start(system.file, read_options(table));
   system.format = io::detect_format(io::LineReader(system.file));
   for (const std::string& warning : frame.warnings) observer.warn(warning);
+  remove_flow(frame);
   Configuration& start = system.start = std::move(frame.configuration);
   start.forces = {};
   system.centre = frame.centre;

@@ -1,4 +1,5 @@
 #include "run/md/system.hpp"
+#include "md/velocities.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -331,7 +332,7 @@ Configuration populate(System system) {
   if (count_copies(system.copies) > 1) start = replicated(start, system.copies);
   if (system.temperature) {
     start.velocities =
-        draw_velocities(start.masses, system.box.dimensions, *system.temperature, seed);
+        md::draw_velocities(start.masses, system.box.dimensions, *system.temperature, seed);
   }
   return std::move(start);
 }
