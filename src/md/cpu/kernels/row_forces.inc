@@ -49,7 +49,7 @@ class DirectForces {
   /// The one entry in every lane, or the whole of a small table. Or else each particle's row of the
   /// table across its lanes, and `table_rows_` then points to those.
   WARPSTEP_INLINE PairEntry<Pack<Real>> entries_for_row(const PairColumns<Real>& table, int types) {
-    const bool fits = static_cast<std::size_t>(types * types) <= lanes<Real>;
+    const bool fits = types * types <= static_cast<int>(lanes<Real>);
     const Integers<Real> places = table_rows_ + cluster_indices<Real>(0);
     if (!fits) table_rows_ = hn::Iota(fixed_tag<Real>, 0) - cluster_indices<Real>(0);
     const auto take = [&](const Column<Real>& column) __attribute__((always_inline)) {
