@@ -49,8 +49,9 @@ class Stream {
 
   /// The arguments must have exactly the types of the kernel's parameters.
   template <class... Arguments>
-  void launch(const Launch& shape, Arguments... arguments) {
-    void* addresses[] = {&arguments...};  // NOLINT(*-avoid-c-arrays): CUDA's calling convention.
+  void launch(const Launch& shape, const Arguments&... arguments) {
+    // NOLINTNEXTLINE(*-avoid-c-arrays,*-const-cast): CUDA's calling convention.
+    void* addresses[] = {const_cast<Arguments*>(&arguments)...};
     enqueue(shape, addresses);
   }
 

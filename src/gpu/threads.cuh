@@ -15,14 +15,6 @@ __device__ inline std::uint32_t warps_in_block() { return blockDim.x / 32; }
 __device__ inline bool leads_block() { return threadIdx.x == 0; }
 __device__ inline bool leads_grid() { return threadIdx.x == 0 && blockIdx.x == 0; }
 
-/// `threadIdx.x`, read anew. In a kernel that runs many steps, what follows from it is otherwise
-/// worked out once and spilled, and after a barrier every spill is a trip to the L2 cache.
-__device__ inline std::uint32_t fresh_thread_index() {
-  std::uint32_t index = 0;
-  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
-  return index;
-}
-
 __device__ inline void grid_barrier() { cooperative_groups::this_grid().sync(); }
 
 template <class Visit>

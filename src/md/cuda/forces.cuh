@@ -28,10 +28,12 @@ __device__ bool summable(const Vec3<Real>& term) {
   return ForceSum::holds(term.x) && ForceSum::holds(term.y) && ForceSum::holds(term.z);
 }
 
-/// Not a number if a term was past summing, which the update reports as a blow-up.
+/// Not a number if a term was past summing, which the update reports as a blow-up. It is so on
+/// every axis, since any may be frozen.
 template <class Real>
 __device__ Vec3<Real> value_of(const ForceInbox& inbox) {
-  if (inbox.past_summing != 0) return {::cuda::std::numeric_limits<Real>::quiet_NaN(), 0, 0};
+  constexpr Real nan = ::cuda::std::numeric_limits<Real>::quiet_NaN();
+  if (inbox.past_summing != 0) return {nan, nan, nan};
   return vec_cast<Real>(Vec3d{inbox.sums.x.value(), inbox.sums.y.value(), inbox.sums.z.value()});
 }
 

@@ -72,6 +72,13 @@ class GpuEngine final : public Engine {
 
   void advance(std::int64_t steps, const tune::Plan& plan) override {
     enqueue(steps, to_gpu_plan(plan));
+    // Measurements come at regular steps, and one that is queued behind its batch starts without
+    // waiting for the host. It needs the frame, and changes nothing if it goes unused.
+    std::int64_t last_step = clock_.now.step;
+    for (const Batch& batch : in_flight_) last_step += batch.steps;
+    if (steps > 0 && last_step == next_measured_ && launcher_ && !job_.integrator.deforms()) {
+      enqueue_measure();
+    }
   }
 
   std::optional<Outcome> collect(bool wait) override {
@@ -98,12 +105,17 @@ class GpuEngine final : public Engine {
 
   Measurement measure(const tune::Plan& plan) override {
     prepare(to_gpu_plan(plan));
-    Look<Real> look = model_.look(clock_.now.frame);
-    look.tally = tally_.data();
-    look.receipt = tally_receipt_.address();
-    launcher_->enqueue_look(stream_, look);
-    stream_.wait();
-    return to_measurement(*look.receipt, clock_.force_exponent);
+    const std::int64_t step = clock_.now.step;
+    const Tally& tally = *tally_receipt_.address();
+    if (measure_enqueued_) stream_.wait();
+    if (!measure_enqueued_ || tally.step != step) {
+      enqueue_measure();
+      stream_.wait();
+    }
+    measure_enqueued_ = false;
+    if (last_measured_ && *last_measured_ != step) next_measured_ = 2 * step - *last_measured_;
+    last_measured_ = step;
+    return to_measurement(tally, clock_.force_exponent);
   }
 
   [[nodiscard]] Moment moment() const override { return clock_.now; }
@@ -159,6 +171,7 @@ class GpuEngine final : public Engine {
     gpu::Event begin, end;
     gpu::Mailbox<Clock<Real>> receipt;
     Fate fate = Fate::launched;
+    std::int64_t steps = 0;
   };
 
   /// The least memory that a list can take.
@@ -188,6 +201,9 @@ class GpuEngine final : public Engine {
   /// The job has changed, and its list may have too.
   void retarget(const Setting& setting) {
     launcher_.reset();
+    last_measured_.reset();
+    next_measured_.reset();
+    measure_enqueued_ = false;
     if (lists_.retarget(stream_, setting)) laid_out_.reset();
   }
 
@@ -196,6 +212,7 @@ class GpuEngine final : public Engine {
     if (spare_.empty()) spare_.emplace_back();
     Batch& batch = in_flight_.emplace_back(std::move(spare_.back()));
     spare_.pop_back();
+    batch.steps = steps;
     try {
       adopt(plan).get_ready(stream_, steps);
       batch.begin.record(stream_);
@@ -206,6 +223,14 @@ class GpuEngine final : public Engine {
       batch.fate = Fate::failed;
     }
     batch.end.record(stream_);
+  }
+
+  void enqueue_measure() {
+    Look<Real> look = model_.look(clock_.now.frame);
+    look.tally = tally_.data();
+    look.receipt = tally_receipt_.address();
+    launcher_->enqueue_look(stream_, look);
+    measure_enqueued_ = true;
   }
 
   Launcher<Real>& adopt(const GpuPlan& plan) {
@@ -229,6 +254,7 @@ class GpuEngine final : public Engine {
     lists_.learn_overflow(stream_, clock_.list);
     for (Batch& batch : in_flight_) batch.fate = Fate::overtaken;
     forget_plan();
+    measure_enqueued_ = false;
     clock_.halt = Halt::running;
     upload_system();
   }
@@ -260,6 +286,8 @@ class GpuEngine final : public Engine {
   gpu::Buffer<System<Real>> systems_;
   gpu::Buffer<Tally> tally_;
   gpu::Mailbox<Tally> tally_receipt_;
+  bool measure_enqueued_ = false;  ///< Since the last was taken, and under the present job.
+  std::optional<std::int64_t> last_measured_, next_measured_;  ///< Steps; the second is a guess.
   std::vector<std::shared_ptr<Courier<Real>>> couriers_;
   Clock<Real> clock_{};               ///< As of the last batch collected.
   std::optional<ListPlan> laid_out_;  ///< What the job's list was made for.

@@ -63,6 +63,7 @@ __global__ void __launch_bounds__(max_block_size<Real>)
     with_loop<loops...>(job.pairs.loop,
                         [&](auto known) { fused_step<decltype(known)::value>(job, context); });
     grid_barrier();
+    prefetch_lists(job.list);
     arrive_plainly(job, context.clock);
   });
 }
@@ -75,6 +76,7 @@ __global__ void __launch_bounds__(max_block_size<Real>)
   run_steps(job, steps, receipt, [&](Context<Real>& context) {
     staged_step(job, context);
     grid_barrier();
+    prefetch_lists(job.list);
     if (job.integrator.plain) {
       arrive_plainly(job, context.clock);
     } else {
@@ -111,6 +113,7 @@ __global__ void __launch_bounds__(look_block_size)
   share_pieces(job.pairs);
   LookSums::clear();
   Context<Real>& context = load_context(job);
+  if (context.clock.halt != Halt::running) return;  // There is no list.
   change_clock([&] {
     job.integrator.set_look_rule(context.rule, context.clock.now, context.clock.force_exponent);
   });

@@ -88,8 +88,8 @@ NeighborList ListStore::lay_out(gpu::Stream& stream, const ListPlan& plan,
   std::uint32_t begin = 0;
   for (std::size_t number = 0; number < tiering_.tiers.size(); ++number) {
     const Tiering::Members& members = tiering_.tiers[number];
-    const double length =
-        (neighbors(members.mean, skin) + 1) / (neighbors(tiering_.mean, skin) + 1);
+    const double length = (expected_neighbors(workload_, members.mean, skin) + 1) /
+                          (expected_neighbors(workload_, tiering_.mean, skin) + 1);
     const double longest = std::clamp(crowding_[number] * usual_longest(number, skin), 1.0,
                                       std::max(1.0, 1.0 * particles));
     Tier& tier = list.tiers[number];
@@ -122,12 +122,7 @@ void ListStore::learn_overflow(gpu::Stream& stream, const ListClock& list) {
 }
 
 bool ListStore::retarget(gpu::Stream& stream, const Setting& setting) {
-  const auto same = [](const Reach& a, const Reach& b) {
-    return a.base == b.base && a.per_diameter == b.per_diameter;
-  };
-  if (!setting.pairs.sized && std::ranges::equal(reaches_, setting.pairs.reaches, same)) {
-    return false;
-  }
+  if (!setting.pairs.sized && reaches_ == setting.pairs.reaches) return false;
   reaches_ = setting.pairs.reaches;
   Tiering tiering(setting.state, setting.pairs);
   if (tiering == tiering_) return false;
@@ -152,14 +147,9 @@ void ListStore::upload_tiering(gpu::Stream& stream) {
   replace(stream, tier_of_, tiering_.tier_of);
 }
 
-double ListStore::neighbors(const CutoffMoments& cutoffs, double skin) const {
-  return std::min(workload_.density * cutoffs.volume(skin, workload_.frame.dimensions),
-                  static_cast<double>(workload_.particles));
-}
-
 /// The longest list among millions in a liquid or a gas of this density.
 double ListStore::usual_longest(std::size_t tier, double skin) const {
-  const double mean = neighbors(tiering_.tiers[tier].longest, skin);
+  const double mean = expected_neighbors(workload_, tiering_.tiers[tier].longest, skin);
   return mean + 2.5 * std::sqrt(mean) + 8;
 }
 

@@ -33,7 +33,6 @@ class ListStore {
 
  private:
   void upload_tiering(gpu::Stream& stream);
-  [[nodiscard]] double neighbors(const CutoffMoments& cutoffs, double skin) const;
   [[nodiscard]] double usual_longest(std::size_t tier, double skin) const;
 
   Workload workload_;

@@ -32,7 +32,7 @@ struct Seat {
 };
 
 /// What decides how many lanes share a particle.
-enum class Seating : std::uint8_t { alone, forces, search };
+enum class Seating : std::uint8_t { forces, search };
 
 struct Tiles {
   std::uint32_t first, end;
@@ -54,9 +54,7 @@ __device__ void for_each_seat(const NeighborList& list, Visit visit) {
   for (int number = 0; number < (tiered ? list.tier_count : 1); ++number) {
     const Tier& tier = list.tiers[number];
     const std::uint32_t begin = tiered ? tier.begin : 0, count = tier.count;
-    const std::uint32_t lane_bits = seating == Seating::alone    ? 0
-                                    : seating == Seating::forces ? tier.lane_bits
-                                                                 : tier.build_bits;
+    const std::uint32_t lane_bits = seating == Seating::forces ? tier.lane_bits : tier.build_bits;
     const std::uint32_t tile_bits = 5 - lane_bits;
     const auto [first, end] = tiles_of_block(count, tile_bits);
     std::uint32_t tile = first + turn;
@@ -92,6 +90,22 @@ __device__ void for_each_own(const NeighborList& list, Visit visit) {
 __device__ inline uint4* tile_quads(const Tier& tier, std::uint32_t tile) {
   return reinterpret_cast<uint4*>(tier.entries) +
          static_cast<std::size_t>(tile) * (tier.rounds * warp_size);
+}
+
+/// A barrier empties the cache. While a block's first warp reads the step's report, the others ask
+/// for the start of every warp's list, which saves the next step a trip to memory.
+__device__ inline void prefetch_lists(const NeighborList& list) {
+  const std::uint32_t thread = fresh_thread_index();
+  if (thread < warp_size || list.method == ListMethod::none) return;
+  const Tier& tier = list.tiers[0];
+  const std::uint32_t tile_bits = 5 - tier.lane_bits;
+  const auto [first, end] = tiles_of_block(tier.count, tile_bits);
+  constexpr std::uint32_t sectors = 16;  // Of two quads each, in a round.
+  const std::uint32_t warp = (thread - warp_size) / sectors, sector = thread % sectors;
+  if (warp >= warps_in_block() || first + warp >= end) return;
+  prefetch(tile_quads(tier, first + warp) + 2 * sector);
+  const std::uint32_t within = ((first + warp) << tile_bits) + (sector << tile_bits) / sectors;
+  prefetch(list.counts + min(within, tier.count - 1));
 }
 
 /// Visits quads of indices from `fetch(position)`, which is asked one round ahead.

@@ -54,8 +54,13 @@ __device__ void arrive_plainly(const Job<Real>& job, Clock<Real>& clock) {
   change_clock([&] {
     const Integrator& integrator = job.integrator;
     const Report& report = open_report(job, clock);
-    const Alarms alarms = report.alarms;
     const bool thermostat = job.quanta_per_kinetic != 0;
+    if (thermostat) {  // Or the sum is not asked for until the alarms have come.
+      const auto& digits = report.sums[step_sum::bath].digits;
+      prefetch(&digits[digits.size() / 2]);
+      prefetch(&digits.back());
+    }
+    const Alarms alarms = report.alarms;
     const double sum =
         thermostat ? report.sums[step_sum::bath].value() * integrator.thermostat_quantum() : 0.0;
     if (!survives(clock, alarms)) return;
@@ -121,7 +126,7 @@ __device__ __noinline__ void gauge_force(const Job<Real>& job, Context<Real>& co
   });
   grid_barrier();
 
-  const auto far2 = static_cast<Real>(1.01 * job.list.max_cutoff * job.list.max_cutoff);
+  const Real far2 = beyond_cutoff2(job);
   for_each_index(particles.owned, [&](std::uint32_t particle) {
     const Point<Real> point = points[particle];
     for (std::uint32_t sample = 0; sample * stride < particles.owned; ++sample) {

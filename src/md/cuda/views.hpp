@@ -202,6 +202,7 @@ struct alignas(16) Tally {
   static constexpr int count = others + look_sum::count;
 
   std::array<Total, count> sums;
+  std::int64_t step;
   long long max_force2_bits;             ///< Of a double, in the type that CUDA's atomics take.
   std::uint32_t overlapping_complement;  ///< As `Alarms::blown_up_complement`.
 };

@@ -1,12 +1,17 @@
 #include <fmt/format.h>
 
+#include <map>
+#include <mutex>
+
 #include "warpstep/error.hpp"
 #include "warpstep/tune/cuda.hpp"
 #include "warpstep/tune/device.hpp"
 
 namespace warpstep::tune {
 
-GpuDescription query_gpu(int index) {
+namespace {
+
+GpuDescription ask_driver(int index) {
   cudaDeviceProp card{};
   if (const cudaError_t status = cudaGetDeviceProperties(&card, index); status != cudaSuccess) {
     throw Error(fmt::format("Cannot ask about GPU {}: {}.", index, cudaGetErrorString(status)));
@@ -26,6 +31,17 @@ GpuDescription query_gpu(int index) {
           .registers_per_multiprocessor = card.regsPerMultiprocessor,
           .registers_per_block = card.regsPerBlock,
           .blocks_per_grid = card.maxGridSize[0]};
+}
+
+}  // namespace
+
+GpuDescription query_gpu(int index) {
+  // Asking is slow, and a run may make thousands of plans.
+  static std::mutex mutex;
+  static std::map<int, GpuDescription> known;
+  const std::scoped_lock lock(mutex);
+  if (!known.contains(index)) known.emplace(index, ask_driver(index));
+  return known.at(index);
 }
 
 KernelResources kernel_resources(const void* kernel) {
