@@ -103,8 +103,10 @@ def time_hoomd(
     timings = []
     for buffer in buffers:
         neighbors.buffer, neighbors.rebuild_check_delay = buffer, 1
+        if isinstance(neighbors, hoomd.md.nlist.Stencil):
+            neighbors.cell_width = case.cutoff_sigma * case.sigma[0][0] + buffer
         simulation.run(300)
-        # It need not look for fast particles sooner than any has yet been found.
+        # This spares it most of its checks, at the risk of a rare missed pair.
         neighbors.rebuild_check_delay = max(1, neighbors.shortest_rebuild - 1)
         simulation.run(max(100, round(simulation.tps * TIMING_SECONDS)))
         rate = simulation.tps
@@ -127,6 +129,7 @@ def compare(name: str, case: Case, arguments: argparse.Namespace) -> None:
         report(program, rates[-1], energy, " ".join(f"{k}={v}" for k, v in summary["plan"].items()))
 
     device = hoomd.device.GPU() if arguments.device == "gpu" else hoomd.device.CPU()
+    device.notice_level = 1
     best = 0.0
     for kind, neighbors in lists_for(case).items():
         timing = time_hoomd(device, case, neighbors, arguments.buffers)
@@ -145,7 +148,7 @@ def main() -> None:
     soft_cases.add_arguments(parser)
     parser.add_argument("--device", choices=("gpu", "cpu"), default="gpu")
     parser.add_argument("--steps", type=int, default=50_000, help="of Warpstep's, to time")
-    parser.add_argument("--buffers", type=float, nargs="+", default=[0.2, 0.3, 0.4, 0.6, 0.8])
+    parser.add_argument("--buffers", type=float, nargs="+", default=[0.4, 0.6, 0.8, 1.1, 1.5])
     arguments = parser.parse_args()
     cases = {name: soft_cases.make_case(name, arguments.chains) for name in arguments.cases}
     for name, case in cases.items():

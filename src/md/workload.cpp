@@ -120,7 +120,11 @@ Workload make_workload(const State& state, const PairTable& pairs, const Stage& 
 }
 
 double expected_neighbors(const Workload& workload, double skin) {
-  return std::min(workload.density * workload.cutoffs.volume(skin, workload.frame.dimensions),
+  return expected_neighbors(workload, workload.cutoffs, skin);
+}
+
+double expected_neighbors(const Workload& workload, const CutoffMoments& cutoffs, double skin) {
+  return std::min(workload.density * cutoffs.volume(skin, workload.frame.dimensions),
                   static_cast<double>(workload.particles));
 }
 

@@ -14,5 +14,7 @@ Workload make_workload(const State& state, const PairTable& pairs, const Stage& 
 
 /// The mean length of a full list with this skin, in internal units.
 double expected_neighbors(const Workload& workload, double skin);
+/// The same, for particles whose pairs have these cutoffs.
+double expected_neighbors(const Workload& workload, const CutoffMoments& cutoffs, double skin);
 
 }  // namespace warpstep::md

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <vector>
+#include <variant>
 
 #include "md/cuda/propose.hpp"
 #include "md/on_device.hpp"
@@ -9,11 +9,13 @@
 namespace warpstep::test {
 namespace {
 
-class Lists : public OnDevice {};
+class Lists : public OnDevice {
+ protected:
+  /// On a GPU, so many that its first guess is to bin them, which every other knob is then tried
+  /// with.
+  const std::size_t many = std::holds_alternative<GpuDevice>(GetParam().device) ? 4000 : 750;
+};
 WARPSTEP_ON_SETTINGS(Lists, fastest_settings());
-
-// So many that a GPU's first guess is to bin them, which every other knob is then tried with.
-constexpr std::size_t many = 4000;
 
 /// One particle in 125 is of the second type.
 Configuration with_few_large(Configuration system) {
@@ -59,7 +61,7 @@ TEST_P(Lists, LongListOfOneThreadEqualsThatOfMany) {
 TEST_P(Lists, DiametersFromAPowerLawKeepTheirBitsInABoxThatShrinksAndShears) {
   Configuration system = with_temperature(scattered(cube(34), many, 4), 1);
   for (std::size_t id = 0; id < many; ++id) {
-    const double share = static_cast<double>(id * 1237 % many) / (many - 1);
+    const double share = static_cast<double>(id * 1237 % many) / static_cast<double>(many - 1);
     system.diameters.push_back(1 / std::sqrt(1 - 0.99 * share));
   }
   md::Stage stage = nve(40, {sized(harmonic_spheres())});
@@ -82,7 +84,7 @@ TEST_P(Lists, MoleculesOfEverySizeAreExcludedFromThemselves) {
     }
     expected -= all_pairs(molecule, stage.interactions.pairs).energy;
   }
-  EXPECT_NEAR(start(system, stage).measure().potential_energy, expected, 1e-6 * many);
+  EXPECT_NEAR(start(system, stage).measure().potential_energy, expected, 1e-3);
   expect_same_bits(system, stage);
 }
 

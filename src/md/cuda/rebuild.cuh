@@ -88,7 +88,7 @@ __device__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
            (list.method == ListMethod::all_pairs &&
             (clock.list.key != list.key || clock.ledger.rebuilds % rebuilds_between_sorts == 0));
   };
-  if (leads_block()) clock.ledger.rebuild_nanoseconds -= nanoseconds();
+  if (fresh_thread_index() == 0) clock.ledger.rebuild_nanoseconds -= nanoseconds();
   if (takes_all_in_range(list) && !list.deforms && !sorts()) {
     drop_anchors(list, job.particles, clock, false);
     list_all_pairs(list, job.particles.points[clock.side]);
@@ -97,7 +97,7 @@ __device__ void rebuild(const Job<Real>& job, Clock<Real>& clock) {
   }
   grid_barrier();
 
-  if (leads_block()) {
+  if (fresh_thread_index() == 0) {
     std::uint32_t overflow = 0;
     for (int tier = 0; tier < max_tiers; ++tier) overflow |= list.longest[tier];
     if (sorts()) clock.side ^= 1, clock.identity_side ^= 1;
