@@ -128,6 +128,25 @@ TEST_P(Cpu, PairFrictionIsThatOfGrootAndWarren) {
   }
 }
 
+// A step takes the bonds of chains in vectors, and a look one at a time.
+TEST_P(Cpu, BondsOfChainsGiveTheSameForcesInAStepAsInALook) {
+  Configuration system = melt(3);
+  Links<2>& bonds = system.topology.bonds;
+  bonds.type_names = {"stacked", "single", "idle"};
+  for (std::uint32_t id = 1; id < system.size(); ++id) {
+    if (id % 4 == 0) continue;
+    bonds.members.push_back({id - 1, id});
+    bonds.types.push_back(id % 7 % 3);
+  }
+  md::Stage stage = nve(1);
+  stage.interactions.bonds = {
+      {0, "fene", {30, 1.5}}, {0, "harmonic", {50, 1}}, {1, "fene_wca", {30, 1.5, 1, 1.2}}};
+  md::Simulation looked = start(system, stage);
+  EXPECT_LT(relative_error(step_forces(system, stage, looked.proposal().guess),
+                           looked.configuration(true).forces),
+            by_precision(1e-6, 1e-14));
+}
+
 // Most particles do not meet their own kind, and reach the rare ones further than those each other.
 TEST_P(Cpu, RangesThatDoNotAddUpEqualAllPairs) {
   Configuration system = with_types(scattered(cube(12), 900, 1), 2);
