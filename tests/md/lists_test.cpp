@@ -13,7 +13,7 @@ class Lists : public OnDevice {
  protected:
   /// On a GPU, so many that its first guess is to bin them, which every other knob is then tried
   /// with.
-  const std::size_t many = std::holds_alternative<GpuDevice>(GetParam().device) ? 4000 : 750;
+  const std::size_t many_ = std::holds_alternative<GpuDevice>(GetParam().device) ? 4000 : 750;
 };
 WARPSTEP_ON_SETTINGS(Lists, fastest_settings());
 
@@ -31,14 +31,14 @@ md::Stage with_cutoffs(double small, double mixed, double large) {
 
 TEST_P(Lists, FewLongCutoffsAmongShortOnesOrNoneEqualAllPairs) {
   const Box box{.lx = 19, .ly = 24, .lz = 17, .xy = 5, .yz = -7};
-  const Configuration system = with_few_large(scattered(box, many, 1));
+  const Configuration system = with_few_large(scattered(box, many_, 1));
   expect_all_pairs(system, with_cutoffs(1.2, 3.6, 6));
   expect_all_pairs(system, with_cutoffs(0, 3.6, 6));
   expect_all_pairs(system, with_cutoffs(1.2, 6, 0));
 }
 
 TEST_P(Lists, FewLongCutoffsCostLittleMemory) {
-  const Configuration system = with_few_large(scattered(cube(20), many, 2));
+  const Configuration system = with_few_large(scattered(cube(20), many_, 2));
   const auto memory = [&](const md::Stage& stage) {
     return static_cast<double>(start(system, stage).memory());
   };
@@ -47,7 +47,7 @@ TEST_P(Lists, FewLongCutoffsCostLittleMemory) {
 
 TEST_P(Lists, LongListOfOneThreadEqualsThatOfMany) {
   const md::Stage stage = nve(1, {lj(0, 0, 1, 1, 6)});
-  md::Simulation simulation = start(scattered(cube(19), many, 3), stage);
+  md::Simulation simulation = start(scattered(cube(19), many_, 3), stage);
   expect_all_pairs_now(simulation, stage);
   const md::Observables expected = simulation.measure();
   for (const char* list : {"binned", "all_pairs"}) {
@@ -59,9 +59,9 @@ TEST_P(Lists, LongListOfOneThreadEqualsThatOfMany) {
 }
 
 TEST_P(Lists, DiametersFromAPowerLawKeepTheirBitsInABoxThatShrinksAndShears) {
-  Configuration system = with_temperature(scattered(cube(34), many, 4), 1);
-  for (std::size_t id = 0; id < many; ++id) {
-    const double share = static_cast<double>(id * 1237 % many) / static_cast<double>(many - 1);
+  Configuration system = with_temperature(scattered(cube(34), many_, 4), 1);
+  for (std::size_t id = 0; id < many_; ++id) {
+    const double share = static_cast<double>(id * 1237 % many_) / static_cast<double>(many_ - 1);
     system.diameters.push_back(1 / std::sqrt(1 - 0.99 * share));
   }
   md::Stage stage = nve(40, {sized(harmonic_spheres())});
@@ -70,14 +70,14 @@ TEST_P(Lists, DiametersFromAPowerLawKeepTheirBitsInABoxThatShrinksAndShears) {
 }
 
 TEST_P(Lists, MoleculesOfEverySizeAreExcludedFromThemselves) {
-  Configuration system = with_few_large(scattered(cube(20), many, 5));
+  Configuration system = with_few_large(scattered(cube(20), many_, 5));
   md::Stage stage = with_cutoffs(1.5, 4, 6);
   stage.exclusions.same_molecule = true;
   double expected = all_pairs(system, stage.interactions.pairs).energy;
-  for (std::size_t first = 0, size = 1; first < many; first += size, size *= 2) {
+  for (std::size_t first = 0, size = 1; first < many_; first += size, size *= 2) {
     Configuration molecule = particles_at(*system.box, {});
     molecule.type_names = system.type_names;
-    for (std::size_t id = first; id < std::min(first + size, many); ++id) {
+    for (std::size_t id = first; id < std::min(first + size, many_); ++id) {
       system.molecules.push_back(static_cast<std::int32_t>(first));
       molecule.positions.push_back(system.positions[id]);
       molecule.types.push_back(system.types[id]);
