@@ -76,7 +76,7 @@ def lists_for(case: Case) -> dict[str, hoomd.md.nlist.NeighborList]:
     lists = {"Cell": nlist.Cell(buffer=0.4)}
     smallest = case.sigma[0][0]
     if case.sigma[-1][-1] > 2 * smallest:
-        lists["Stencil"] = nlist.Stencil(cell_width=case.cutoff_sigma * smallest + 0.4, buffer=0.4)
+        lists["Stencil"] = nlist.Stencil(cell_width=case.cutoff_sigma * smallest + 0.8, buffer=0.4)
         lists["Tree"] = nlist.Tree(buffer=0.4)
     return lists
 
@@ -103,8 +103,6 @@ def time_hoomd(
     timings = []
     for buffer in buffers:
         neighbors.buffer, neighbors.rebuild_check_delay = buffer, 1
-        if isinstance(neighbors, hoomd.md.nlist.Stencil):
-            neighbors.cell_width = case.cutoff_sigma * case.sigma[0][0] + buffer
         simulation.run(300)
         # This spares it most of its checks, at the risk of a rare missed pair.
         neighbors.rebuild_check_delay = max(1, neighbors.shortest_rebuild - 1)
