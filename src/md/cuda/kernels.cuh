@@ -63,7 +63,6 @@ __global__ void __launch_bounds__(max_block_size<Real>)
     with_loop<loops...>(job.pairs.loop,
                         [&](auto known) { fused_step<decltype(known)::value>(job, context); });
     grid_barrier();
-    prefetch_lists(job.list);
     arrive_plainly(job, context.clock);
   });
 }
@@ -76,7 +75,6 @@ __global__ void __launch_bounds__(max_block_size<Real>)
   run_steps(job, steps, receipt, [&](Context<Real>& context) {
     staged_step(job, context);
     grid_barrier();
-    prefetch_lists(job.list);
     if (job.integrator.plain) {
       arrive_plainly(job, context.clock);
     } else {

@@ -46,48 +46,19 @@ __device__ __noinline__ inline bool add_large_pair(PairTerm<double> term, Vec3d 
   return true;
 }
 
-/// Calls `visit(index)` for the neighbours in this lane's share that lie later in memory and may be
-/// in range. Those are a third of a list, so they are queued first, and the lanes of a warp then do
-/// their double precision side by side.
-template <class Real, class Visit>
-__device__ void for_each_near_pair(const Job<Real>& job, const Context<Real>& context,
-                                   const Seat& seat, Visit visit) {
-  constexpr std::uint32_t capacity = 64;
-  const Point<Real>* points = job.particles.points[context.clock.side];
-  const Point<Real> self = points[seat.particle];
-  const Triangular<Real> metric = context.geometry.metric;
-  const Real far2 = beyond_cutoff2(job);
-  std::array<std::uint32_t, capacity> queue;
-  for (std::uint32_t done = 0, found = 1; done < found; done += capacity) {
-    found = 0;
-    for_each_neighbor<true>(
-        job.list, points, job.particles.owned, seat, [&](std::uint32_t index, Point<Real> other) {
-          const Real r2 = physics::squared_length(separation<true>(metric, other.at, self.at));
-          const bool near = (index > seat.particle) & (r2 <= far2);
-          if (near & (found - done < capacity)) queue[found - done] = index;
-          found += near ? 1 : 0;
-        });
-    const std::uint32_t count = min(found - done, capacity);
-#pragma unroll 1
-    for (std::uint32_t place = 0; place < count; ++place) visit(queue[place]);
-  }
-}
-
 template <bool lennard_jones, class Real>
-__device__ void tally_pairs(const Job<Real>& job, const Context<Real>& context,
+__device__ void tally_pairs(const Job<Real>& job, const Clock<Real>& clock,
                             const Look<Real>& look) {
-  const Clock<Real>& clock = context.clock;
   const Point<Real>* points = job.particles.points[clock.side];
   const double quanta_per_energy = 1 / energy_quantum(clock.force_exponent);
-  std::int64_t energy = 0;
-  std::array<std::int64_t, 6> virial{};
-  double room = 0x1p62;  // In each of those.
+  PartialTotal energy{};
+  std::array<PartialTotal, 6> virial{};
 
   for_each_seat<Seating::forces>(job.list, [&](const Seat& seat) {
     const Point<Real> self = points[seat.particle];
     const double diameter = lennard_jones ? 0 : diameter_of(job, clock, seat.particle);
-    const auto add_pair = [&](std::uint32_t index) {
-      const Point<Real> other = points[index];
+    const auto add_pair = [&](std::uint32_t index, Point<Real> other) {
+      if (index <= seat.particle) return;
       const Vec3d r = separation<true>(look.metric, other.at, self.at);
       const double r2 = physics::squared_length(r);
       PairTerm<double> term{};
@@ -98,19 +69,17 @@ __device__ void tally_pairs(const Job<Real>& job, const Context<Real>& context,
                                               diameter_of(job, clock, index));
       }
       term = {term.energy * quanta_per_energy, term.force_over_r * quanta_per_energy};
-      const double size = fabs(term.energy) + fabs(term.force_over_r * r2);
-      if (size < room) {
-        room -= size;
+      if (PartialTotal::holds(fabs(term.energy) + fabs(term.force_over_r * r2))) {
         const std::array<double, 6> parts = outer(term.force_over_r, r);
-        energy += nearest_integer(term.energy);
+        energy.add(nearest_integer(term.energy));
 #pragma unroll
-        for (int part = 0; part < 6; ++part) virial[part] += nearest_integer(parts[part]);
+        for (int part = 0; part < 6; ++part) virial[part].add(nearest_integer(parts[part]));
       } else if (!add_large_pair(term, r, *look.tally)) {
         report_overlap(job, clock, *look.tally, seat.particle);
         report_overlap(job, clock, *look.tally, index);
       }
     };
-    for_each_near_pair(job, context, seat, add_pair);
+    for_each_neighbor<lennard_jones>(job.list, points, job.particles.owned, seat, add_pair);
   });
 
   LookSums::add_shares(Tally::energy, energy);
@@ -179,9 +148,9 @@ __device__ void take_look(const Job<Real>& job, const Context<Real>& context,
   if (look.tally == nullptr) return;
 
   if (job.pairs.loop < Loop::single_spline) {
-    tally_pairs<true>(job, context, look);
+    tally_pairs<true>(job, context.clock, look);
   } else {
-    tally_pairs<false>(job, context, look);
+    tally_pairs<false>(job, context.clock, look);
   }
   __syncthreads();
   LookSums::flush(look.tally->sums);

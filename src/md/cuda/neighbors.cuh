@@ -92,22 +92,6 @@ __device__ inline uint4* tile_quads(const Tier& tier, std::uint32_t tile) {
          static_cast<std::size_t>(tile) * (tier.rounds * warp_size);
 }
 
-/// A barrier empties the cache. While a block's first warp reads the step's report, the others ask
-/// for the start of every warp's list, which saves the next step a trip to memory.
-__device__ inline void prefetch_lists(const NeighborList& list) {
-  const std::uint32_t thread = fresh_thread_index();
-  if (thread < warp_size || list.method == ListMethod::none) return;
-  const Tier& tier = list.tiers[0];
-  const std::uint32_t tile_bits = 5 - tier.lane_bits;
-  const auto [first, end] = tiles_of_block(tier.count, tile_bits);
-  constexpr std::uint32_t sectors = 16;  // Of two quads each, in a round.
-  const std::uint32_t warp = (thread - warp_size) / sectors, sector = thread % sectors;
-  if (warp >= warps_in_block() || first + warp >= end) return;
-  prefetch(tile_quads(tier, first + warp) + 2 * sector);
-  const std::uint32_t within = ((first + warp) << tile_bits) + (sector << tile_bits) / sectors;
-  prefetch(list.counts + min(within, tier.count - 1));
-}
-
 /// Visits quads of indices from `fetch(position)`, which is asked one round ahead.
 template <class Real, class Fetch, class Visit>
 __device__ void walk_quads(const Point<Real>* points, std::uint32_t position, std::uint32_t stride,

@@ -53,12 +53,6 @@ __device__ __noinline__ Real any_force_over_r(const PairView<Real>& view, Real r
   return physics::sum_of_layers(view, r2, type, other_type, diameter, other_diameter).force_over_r;
 }
 
-/// No pair interacts beyond this, however its distance is rounded.
-template <class Real>
-__device__ Real beyond_cutoff2(const Job<Real>& job) {
-  return static_cast<Real>(1.001 * job.list.max_cutoff * job.list.max_cutoff);
-}
-
 template <class Real>
 __device__ Real diameter_of(const Job<Real>& job, const Clock<Real>& clock,
                             std::uint32_t particle) {

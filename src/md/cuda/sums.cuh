@@ -119,10 +119,8 @@ class BlockSums {
   }
 
   /// The whole warp calls this, each lane with its own share.
-  __device__ static void add_shares(int sum, std::int64_t share) {
-    PartialTotal digits_of_share{};
-    digits_of_share.add(share);
-    const auto [low, high] = digits_of_share.over_warp();
+  __device__ static void add_shares(int sum, const PartialTotal& share) {
+    const auto [low, high] = share.over_warp();
     const std::uint32_t lane = warp_lane();
     add_words(sum, lane == 0 ? low : lane == 1 ? high & 0xFFFFFFFF : lane == 2 ? high >> 32 : 0);
   }

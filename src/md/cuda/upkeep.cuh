@@ -126,7 +126,7 @@ __device__ __noinline__ void gauge_force(const Job<Real>& job, Context<Real>& co
   });
   grid_barrier();
 
-  const Real far2 = beyond_cutoff2(job);
+  const auto far2 = static_cast<Real>(1.001 * job.list.max_cutoff * job.list.max_cutoff);
   for_each_index(particles.owned, [&](std::uint32_t particle) {
     const Point<Real> point = points[particle];
     for (std::uint32_t sample = 0; sample * stride < particles.owned; ++sample) {
