@@ -188,3 +188,15 @@ def test_a_potential_that_cannot_be_used_is_refused_with_its_line(work, pair, wo
     message = work.refusal()
     assert words in message
     assert re.match(r"melt\.toml:\d+: ", message)
+
+
+def test_a_lost_force_stops_the_run_even_along_a_frozen_axis(work, device):
+    work.write(text_of([r, r, -1] for r in (1.0, 1.5, 2.0)), "well.dat")
+    work.write('2\nLattice="9 0 0 0 9 0 0 0 9"\nA 0 0 0\nA 0 1.2 0\n', "two.xyz")
+    work.write(
+        'kind = "md"\n[system]\nfile = "two.xyz"\n'
+        '[[pair]]\npotential = "table"\nfile = "well.dat"\n'
+        '[[group]]\nname = "all"\ntypes = ["A"]\nfrozen = "x"\n'
+        '[[stage]]\nmethod = "nve"\ndt = 0.005\nsteps = 2000\n[output]\nlog_every = 0\n'
+    )
+    assert "stopped at step 90" in work.run(status=1)["error"]
