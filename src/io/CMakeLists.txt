@@ -11,7 +11,8 @@ warpstep_layer(io
   rumd_header.cpp xyz_header.cpp xyz_reader.cpp xyz_writer.cpp)
 target_link_libraries(warpstep_io PUBLIC warpstep::core PRIVATE ZLIB::ZLIB)
 warpstep_compile_quickly(warpstep_io)
-# These have the loops over every letter of a text, and over every particle of a run's frames.
+# These have the loops over every word of a text, and over every particle of a run's frames.
 set_source_files_properties(
-  cell.cpp gsd_schema.cpp line_reader.cpp particle_rows.cpp table_text.cpp text.cpp
+  cell.cpp gsd_schema.cpp lammps_atoms.cpp lammps_data_reader.cpp line_reader.cpp particle_rows.cpp
+  table_text.cpp text.cpp type_names.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -126,7 +126,8 @@ class Fields {
 
   /// LAMMPS itself takes 1.0 for neither a type nor a molecule.
   [[nodiscard]] bool is_spelled_like(const Style& style) const {
-    return !has_point_[style.place('t')] && !(style.has('m') && has_point_[0]);
+    // The type is the first field, unless the molecule is.
+    return !has_point_[0] && !(style.has('m') && has_point_[1]);
   }
 
  private:

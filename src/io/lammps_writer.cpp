@@ -230,6 +230,7 @@ std::vector<std::string> left_out_of_dump(const Configuration& configuration) {
   const std::vector<std::string>& names = configuration.type_names;
   if (Numbering(names).is_name) return {};
   std::vector<std::string> numbered;
+  numbered.reserve(names.size());
   for (const std::string& name : names) {
     numbered.push_back(excerpt(name) + " is " + std::to_string(numbered.size() + 1));
   }
