@@ -40,9 +40,9 @@ void convert_command(const ConvertArguments& arguments, Console& console) {
   report.set("frames", done.frames);
   report.set("particles", done.particles);
   report.set("warnings", run::list_of(done.warnings));
-  console.result(
-      report, fmt::format("{}: {} frame{} of {} particles, as {}\n", arguments.output, done.frames,
-                          done.frames == 1 ? "" : "s", done.particles, name_of(done.to)));
+  console.result(report, fmt::format("{}: {} frame{} of {} particle{}, as {}\n", arguments.output,
+                                     done.frames, done.frames == 1 ? "" : "s", done.particles,
+                                     done.particles == 1 ? "" : "s", name_of(done.to)));
 }
 
 }  // namespace warpstep::cli

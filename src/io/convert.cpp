@@ -13,6 +13,7 @@
 #include "io/cell.hpp"
 #include "io/frame_writer.hpp"
 #include "io/gravity_gsd.hpp"
+#include "io/gsd_reader.hpp"
 #include "io/swarm.hpp"
 #include "io/table_writer.hpp"
 #include "io/text.hpp"
@@ -146,6 +147,13 @@ class Converter {
     return pick_frame(frames);
   }
 
+  /// Written out in every frame, the first frame's images would pass for counts of crossings.
+  [[nodiscard]] bool drops_images() const {
+    if (result_.from != Format::gsd || !takes_all()) return false;
+    const gsd::ContainerReader file(input_);
+    return is_stale(file, "particles/image", 0, file.frames());
+  }
+
   void convert_frames(Trajectory trajectory) {
     const std::int64_t wanted = frames_to_skip(trajectory.format());
     std::int64_t skipped = 0;
@@ -156,7 +164,13 @@ class Converter {
     const std::int64_t first_id = frame->ids.empty() ? 1 : std::min<std::int64_t>(frame->ids[0], 1);
     const auto writer =
         open_writer(draft_.path(), result_.to, {.exact = true, .first_id = first_id});
+    const bool stale_images = drops_images();
+    if (stale_images) add_once(left_out_, "the images that only frame 0 stores");
     for (; frame; frame = takes_all() ? trajectory.next() : std::nullopt) {
+      if (stale_images) {
+        frame->configuration.images.clear();
+        frame->has_images = false;
+      }
       count(frame->configuration.size());
       for (const std::string& name : left_out(*frame, result_.to)) add_once(left_out_, name);
       for (const std::string& name : frame->passed_over) add_once(left_out_, name);

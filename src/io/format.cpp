@@ -21,10 +21,10 @@ using Words = std::vector<std::string_view>;
 using Lines = std::vector<Words>;
 
 /// The first few that are not blank.
-Lines first_lines(std::string_view bytes) {
+Lines first_lines(std::string_view bytes, std::string_view between_words = blanks) {
   Lines lines;
   for (const std::string_view line : split(bytes, "\r\n")) {
-    if (Words words = split(line, blanks); !words.empty()) lines.push_back(std::move(words));
+    if (Words words = split(line, between_words); !words.empty()) lines.push_back(std::move(words));
     if (lines.size() == 200) break;
   }
   return lines;
@@ -119,17 +119,25 @@ Format detect_format(const LineReader& source) {
     return Format::gsd;
   }
   if (begins_like_swarm_binary(bytes)) return Format::swarm_binary;
-  if (bytes.find('\0') != std::string_view::npos) {
+  // A crash may leave NUL bytes after the text.
+  const std::string_view text = bytes.substr(0, bytes.find('\0'));
+  const bool padded = text.find_first_of("\r\n") != text.npos &&
+                      bytes.find_first_not_of('\0', text.size()) == bytes.npos;
+  if (text.size() < bytes.size() && !padded) {
     throw refuse(
         "this is neither GSD, a Swarm-NG snapshot nor UTF-8 text. If it is a spreadsheet, or text "
         "in UTF-16, save it as UTF-8 text. If it is compressed by other than gzip, unpack it.");
   }
 
-  const Lines lines = first_lines(bytes);
+  const Lines lines = first_lines(text);
   if (lines.empty()) return Format::table;
   if (lines[0][0] == swarm_tag) return Format::swarm_text;
   if (std::ranges::any_of(lines, is_dump_item)) return Format::lammps_dump;
   if (std::ranges::any_of(lines, is_from_data_header)) return Format::lammps_data;
+  if (const Lines cells = first_lines(text, " \t;");
+      std::ranges::any_of(cells, is_dump_item) || std::ranges::any_of(cells, is_from_data_header)) {
+    throw refuse("this LAMMPS file has semicolons between its words. Replace them with spaces.");
+  }
   if (!begins_like_xyz(lines)) return Format::table;
   if (lines.size() == 1) return Format::xyz;
   if (std::ranges::any_of(lines[1], is_rumd_header)) return Format::rumd_xyz;

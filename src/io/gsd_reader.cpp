@@ -182,6 +182,13 @@ class FrameReader {
     return names;
   }
 
+  /// Only the frames nearby are asked, which keeps the cost of a frame constant. What none of so
+  /// many has changed does not follow the motion.
+  [[nodiscard]] bool is_stale_here(std::string_view name) const {
+    constexpr std::uint64_t reach = 100;
+    return is_stale(file_, name, index_ - std::min(index_, reach), index_ + reach);
+  }
+
   void read_particles() {
     const auto narrow_all = [](const auto& values) { return gsd::narrow_all(values); };
     const auto narrow_inside = [&](const std::vector<Vec3d>& positions) {
@@ -196,7 +203,8 @@ class FrameReader {
     // Writers leave out images that are all zero, as the first frame's often are.
     if (file_.names_chunk("particles/image")) {
       configuration_.images.resize(count_);
-      frame_.has_images = !file_.names_chunk(gsd::uncounted_chunk);
+      frame_.has_images =
+          !file_.names_chunk(gsd::uncounted_chunk) && !is_stale_here("particles/image");
     }
     configuration_.types = particle_table<std::uint32_t>("particles/typeid");
     configuration_.types.resize(count_);
@@ -295,9 +303,9 @@ class FrameReader {
 
   void note_what_is_left() {
     std::vector<std::string> left;
-    for (const char* group : {"impropers", "constraints", "pairs"}) {
-      const std::int64_t count = count_of(group);
-      if (count > 0) left.push_back(fmt::format("{} {}", count, group));
+    for (const char* kind : {"improper", "constraint", "pair"}) {
+      const std::int64_t count = count_of(fmt::format("{}s", kind));
+      if (count > 0) left.push_back(fmt::format("{} {}{}", count, kind, count == 1 ? "" : "s"));
     }
     if (is_set("particles/charge", {0})) left.emplace_back("charges");
     if (is_set("particles/orientation", {1, 0, 0, 0})) left.emplace_back("orientations");
@@ -306,6 +314,12 @@ class FrameReader {
     if (!left.empty()) frame_.warnings.push_back(not_used(file_.name(), left));
     for (const char* name : {"warpstep/id", "warpstep/radius", "warpstep/system/size"}) {
       if (find(name, false) != nullptr) frame_.passed_over.emplace_back(name);
+    }
+    if (index_ > 0 && same_count_ && is_stale_here(gsd::velocity_chunk.single)) {
+      frame_.warnings.push_back(fmt::format(
+          "{}: the velocities are those of frame 0, since later frames store none. Unless they are "
+          "constant, write them in every frame, as HOOMD-blue does with 'momentum' in `dynamic`.",
+          where()));
     }
     if (!file_.cut_short()) return;
     frame_.warnings.push_back(
@@ -334,6 +348,18 @@ Frame read_gsd_frame(const gsd::ContainerReader& file, std::uint64_t index, Zero
     file.fail(fmt::format("there is no frame {}: the file has {}.", index, file.frames()));
   }
   return FrameReader(file, index).read(zero_mass);
+}
+
+bool is_stale(const gsd::ContainerReader& file, std::string_view chunk, std::uint64_t begin,
+              std::uint64_t end) {
+  if (file.names_chunk("warpstep/version") || file.find(0, chunk) == nullptr) return false;
+  bool moves = false;
+  end = std::min(end, file.frames());
+  for (std::uint64_t frame = std::max<std::uint64_t>(begin, 1); frame < end; ++frame) {
+    if (file.find(frame, chunk) != nullptr) return false;
+    moves = moves || file.find(frame, gsd::position_chunk.single) != nullptr;
+  }
+  return moves;
 }
 
 }  // namespace warpstep::io

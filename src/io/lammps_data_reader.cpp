@@ -198,7 +198,7 @@ class DataReader {
       ++rows;
     }
     if (name == "impropers") {
-      unused_.push_back(fmt::format("{} impropers", rows));
+      unused_.push_back(fmt::format("{} improper{}", rows, rows == 1 ? "" : "s"));
     } else if (name != "improper type labels") {
       unused_.push_back(name.ends_with(" coeffs") ? section_ : "the section " + excerpt(section_));
     }

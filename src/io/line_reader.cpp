@@ -15,6 +15,14 @@ namespace {
 constexpr unsigned block = 1 << 16;
 constexpr std::string_view no_break_space = "\xC2\xA0";
 
+/// Takes all that is left of the file.
+bool only_nul_is_left(LineReader& source) {
+  for (std::string_view bytes; !(bytes = source.next_bytes(block)).empty();) {
+    if (bytes.find_first_not_of('\0') != std::string_view::npos) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 LineReader::LineReader(const std::filesystem::path& path)
@@ -43,6 +51,13 @@ std::optional<std::string_view> LineReader::next_of_any_kind() {
     const std::string_view text = ahead();
     const std::string_view to_feed = text.substr(0, text.find('\n', length));
     length = std::min(to_feed.size(), to_feed.find('\r', length));
+    if (const std::size_t nul = text.substr(0, length).find('\0'); nul != std::string_view::npos) {
+      begin_ += nul;
+      ++number_;
+      if (!only_nul_is_left(*this))
+        fail("the line has a NUL byte. Is this a text file, and whole?");
+      throw CutShort(located("the file ends in NUL bytes, as after a crash. It is truncated."));
+    }
     if (length > max_line_length) {
       ++number_;
       fail("the line is longer than the limit of 1 MiB. Is this a text file?");
@@ -107,8 +122,8 @@ bool LineReader::refill() {
     throw InputError(fmt::format("{}: the gzip data is damaged.", cause));
   }
   buffer_.resize(kept + count);
-  plain_ =
-      buffer_.find('\r') == std::string::npos && buffer_.find(no_break_space) == std::string::npos;
+  const auto lacks = [&](auto part) { return buffer_.find(part) == std::string::npos; };
+  plain_ = lacks('\r') && lacks('\0') && lacks(no_break_space);
   return count > 0;
 }
 

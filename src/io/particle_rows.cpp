@@ -208,9 +208,9 @@ std::optional<Announcement> read_count(std::string_view word, const LineReader& 
 std::string_view next_row(LineReader& source, Announcement rows, std::int64_t done) {
   if (const auto line = source.next_filled()) return *line;
   throw CutShort(source.located(
-      fmt::format("the file ends after {} of the {} particles that line {} announces. It is "
+      fmt::format("the file ends after {} of the {} particle{} that line {} announces. It is "
                   "truncated, the count is wrong, or a line above the rows is missing.",
-                  done, rows.count, rows.line)));
+                  done, rows.count, rows.count == 1 ? "" : "s", rows.line)));
 }
 
 void skip_rows(LineReader& source, Announcement rows, std::size_t width) {

@@ -140,6 +140,19 @@ Preamble read_preamble(LineReader& source, std::ptrdiff_t numbers_in_a_row) {
   return above;
 }
 
+/// XYZ under a title passes for a table: a lone count, and then rows that begin with a word.
+void refuse_titled_xyz(const Preamble& above, const LineReader& source) {
+  const auto& lines = above.numeric_lines;
+  if (lines.empty() || lines[0].first == 1) return;
+  const std::string next = lines.size() > 1 ? lines[1].second : above.first_row.value_or("");
+  const auto count = split(lines[0].second, blanks);
+  const auto row = split(next, " \t,;|\"");
+  if (count.size() != 1 || !parse_integer(count[0]) || row.empty() || looks_numeric(row[0])) return;
+  throw InputError(fmt::format(
+      "{}:{}: XYZ needs the number of particles on its first line. Remove the title above it.",
+      source.name(), lines[0].first));
+}
+
 /// The only numbers that may stand above a table with no header are ph4's: a snapshot's number,
 /// its count of rows, and its time.
 void read_numeric_lines(const Preamble& above, const LineReader& source, Layout& layout) {
@@ -155,6 +168,7 @@ void read_numeric_lines(const Preamble& above, const LineReader& source, Layout&
   }
   const std::size_t understood = layout.rows >= 0 && layout.time ? 3 : 0;
   if (understood == lines.size()) return;
+  refuse_titled_xyz(above, source);
   throw InputError(fmt::format(
       "{}:{}: the row {} is too short for a body, which has a mass, a position and a velocity. "
       "Complete it, or put a # before it.",
@@ -284,6 +298,7 @@ Layout read_particle_layout(LineReader& source, std::span<const std::string> nam
   Layout layout;
   const std::string where = name_columns(above, names, source, layout);
   if (!has(layout.columns, Role::x) || !has(layout.columns, Role::y)) {
+    refuse_titled_xyz(above, source);
     throw InputError(fmt::format(
         "{}: no columns are named x and y. A table needs a header such as type,x,y,z, or else "
         "`columns`. XYZ needs the number of particles on its first line. The other formats that "

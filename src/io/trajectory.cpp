@@ -13,6 +13,9 @@
 namespace warpstep::io {
 namespace {
 
+constexpr std::string_view open_line =
+    "the last line has no end, so its last number may be truncated. If it is whole, end the line.";
+
 /// What a warning says, without its place and the values that it quotes.
 std::string_view gist_of(std::string_view warning, std::string_view file) {
   if (warning.starts_with(file)) warning.remove_prefix(file.size());
@@ -78,6 +81,8 @@ bool Trajectory::advance(std::optional<Frame>* frame) {
   try {
     if (frame != nullptr) *frame = read_frame();
     if (frame != nullptr ? !frame->has_value() : !skip_frame()) return false;
+    // The program that ended the lines of the frames before would have ended this one.
+    if (frames_ > 0 && text_.line_is_open()) throw CutShort(text_.located(open_line));
   } catch (const InputError& error) {
     // A fault in the first line is a row too many for the frame before.
     const bool cut = (text_.line_is_open() && text_.number() > first_line) ||
@@ -87,10 +92,9 @@ bool Trajectory::advance(std::optional<Frame>* frame) {
                      error.what(), frames_));
     return false;
   }
-  if (frames_ > 0 && text_.line_is_open()) {
-    warn(text_.located(
-        "the last line has no end. If the file is truncated, so is its last number."));
-  }
+  // Tables and single frames of XYZ are often typed by hand.
+  const bool from_lammps = format_ == Format::lammps_dump || format_ == Format::lammps_data;
+  if (from_lammps && text_.line_is_open()) warn(text_.located(open_line));
   ++frames_;
   ended_ = false;
   return true;

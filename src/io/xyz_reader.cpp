@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "io/cell.hpp"
@@ -27,12 +28,19 @@ std::optional<Announcement> read_first_line(LineReader& source) {
                                       : "Has the frame above more rows than its first line says?"));
 }
 
+/// Lenient, so that a row with a fault is refused as a row.
+bool looks_like_row(std::string_view line) {
+  auto words = split(line, blanks);
+  words.resize(4);
+  return std::count_if(words.begin() + 1, words.end(), looks_numeric) >= 2;
+}
+
 /// A blank line after the count is an empty comment, unless the real one follows it.
-std::string_view read_comment(LineReader& source) {
-  const std::int64_t count_line = source.number();
+std::string_view read_comment(LineReader& source, Announcement rows) {
   const auto line = source.next_filled();
   if (!line) return {};
-  if (source.number() == count_line + 1 || xyz::is_header(*line)) return *line;
+  if (source.number() == rows.line + 1 || xyz::is_header(*line)) return *line;
+  if (rows.count > 0 && !looks_like_row(*line)) return *line;
   source.put_back();
   return {};
 }
@@ -103,7 +111,7 @@ void apply_masses(const xyz::Header& header, Configuration& configuration) {
 std::optional<Frame> read_xyz_frame(LineReader& source, ZeroMass zero_mass) {
   const auto rows = read_first_line(source);
   if (!rows) return std::nullopt;
-  const xyz::Header header = xyz::parse_header(read_comment(source), source);
+  const xyz::Header header = xyz::parse_header(read_comment(source, *rows), source);
 
   Frame frame = header.frame;
   read_rows(*rows, header, zero_mass, source, frame);
@@ -124,7 +132,7 @@ std::optional<Frame> read_xyz_frame(LineReader& source, ZeroMass zero_mass) {
 bool skip_xyz_frame(LineReader& source) {
   const auto rows = read_first_line(source);
   if (!rows) return false;
-  skip_rows(source, *rows, xyz::parse_header(read_comment(source), source).width);
+  skip_rows(source, *rows, xyz::parse_header(read_comment(source, *rows), source).width);
   return true;
 }
 

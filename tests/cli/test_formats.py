@@ -62,6 +62,8 @@ sim_box=LeesEdwardsSimulationBox,6,7,8,-1.5 mass=1,2,3 columns=type,x,y,z,imx,im
 0 -1.0 -2.0 -3.0 0 0 0 0.4 0.5 0.6 -5
 """
 
+XYZ = "2\nstep 100\nA 1.0 2.0 3.0\nB 4.0 5.0 6.125\n"
+
 TABLE = "type,x,y,z,vx,vy,vz\nB,1.0,2.0,3.0,0.5,0,0\nA,4.0,5.0,6.0,0,0,0\n"
 
 
@@ -290,3 +292,72 @@ def test_a_warning_is_given_once_for_a_trajectory(work):
     work.write(3 * DUMP.replace("id type", "id q"), "sample")
     assert work.json("inspect", "sample")["frames"] == 3
     assert work.stderr.count("not used: q.") == 1
+
+
+@pytest.mark.parametrize("frame", [DUMP, XYZ], ids=["dump", "xyz"])
+def test_a_last_frame_that_a_crash_has_cut_is_dropped(work, frame):
+    whole = converted(work, 2 * frame)
+    nul = "\0" * (3 << 20)
+    for rest in (frame[:-1], frame[:-3], frame[:-3] + nul, nul, nul[:50]):
+        assert converted(work, 2 * frame + rest) == whole
+        assert work.stderr.count("only the 2 before it") == 1
+    assert "NUL byte" in converted(work, frame + nul + frame, status=2)
+
+
+def test_a_single_frame_with_no_last_line_end_draws_a_warning_only_from_lammps(work):
+    for text in (DATA, DUMP, XYZ, TABLE):
+        converted(work, text[:-1])
+        assert ("the last line has no end" in work.stderr) == (text in (DATA, DUMP))
+
+
+def test_plain_xyz_may_be_double_spaced(work):
+    assert converted(work, 2 * XYZ.replace("\n", "\n\n")) == converted(work, 2 * XYZ)
+
+
+@pytest.mark.parametrize("comment", ["step 100", 'Lattice="8 0 0 0 8 0 0 0 8"'])
+def test_a_title_above_xyz_is_named_as_the_fault(work, comment):
+    cause = "sample:2: XYZ needs the number of particles on its first line"
+    assert cause in converted(work, "My run\n" + XYZ.replace("step 100", comment), status=2)
+    assert cause in work.json("inspect", "sample", status=2)["error"]
+
+
+@pytest.mark.parametrize("text", [DATA, DUMP], ids=["data", "dump"])
+def test_semicolons_in_a_lammps_file_are_named_as_the_fault(work, text):
+    assert "semicolons" in converted(work, text.replace(" ", ";"), status=2)
+
+
+def test_one_of_a_kind_is_singular(work):
+    converted(work, DATA + "\nImpropers\n\n1 1 10 20 30 10\n")
+    assert "not used: 1 improper." in work.stderr
+    assert "the 1 particle that" in converted(work, "1\n\n", status=2)
+
+
+def write_crossing(work, **chunks):
+    """A particle that leaves through a face. Each of `chunks` has its x in the four frames."""
+    hoomd = pytest.importorskip("gsd.hoomd")
+    with hoomd.open(work / "a.gsd", "w") as file:
+        for step, x in enumerate([1.25, 1.75, -1.75, -1.25]):
+            frame = hoomd.Frame()
+            frame.configuration.step, frame.configuration.box = step, [4, 4, 4, 0, 0, 0]
+            frame.particles.N, frame.particles.position = 1, [[x, 0, 0]]
+            for name, values in chunks.items():
+                setattr(frame.particles, name, [[values[step], 0, 0]])
+            file.append(frame)
+
+
+@pytest.mark.parametrize(("images", "stride"), [([3, 3, 3, 3], 0.5), ([3, 3, 5, 5], 4.5)])
+def test_images_count_crossings_only_if_a_later_frame_stores_them(work, images, stride):
+    write_crossing(work, image=images)
+    for name in ("a.gsd", "b.gsd", "b.dump", "b.xyz"):
+        if name != "a.gsd":
+            work.json("convert", "a.gsd", name)
+        msd = work.json("analyze", "msd", name, "--keep-drift")["msd"]
+        assert msd[0] == pytest.approx((2 * 0.5**2 + stride**2) / 3), name
+    assert columns(work, (work / "a.gsd").read_bytes())["ix"] == images[-1:]
+
+
+@pytest.mark.parametrize(("speeds", "warnings"), [([1, 1, 1, 1], 1), ([1, 1, 2, 1], 0)])
+def test_velocities_of_the_first_frame_alone_draw_one_warning(work, speeds, warnings):
+    write_crossing(work, velocity=speeds)
+    work.json("convert", "a.gsd", "b.xyz")
+    assert work.stderr.count("velocities are those of frame 0") == warnings
