@@ -56,6 +56,8 @@ void Motion::advance(const Configuration& frame, bool has_images, std::optional<
   const double shear = strain && strain_ ? *strain - *strain_ : 0;
   // A file may leave out counts that are all zero.
   const bool counted = std::exchange(had_images_, has_images) || has_images;
+  const bool same_counts = !images_.empty() && images_ == frame.images;
+  images_ = frame.images;
   strain_ = strain;
   moved_.resize(frame.size());
   if (earlier.empty()) return;
@@ -67,10 +69,13 @@ void Motion::advance(const Configuration& frame, bool has_images, std::optional<
   double mass = 0;
   for (std::size_t id = 0; id < frame.size(); ++id) {
     Vec3d move = after.to_fractions(positions_[id]) - before.to_fractions(earlier[id]);
-    for (int axis = 0; axis < after.dimensions && !counted; ++axis) {
+    for (int axis = 0; axis < after.dimensions; ++axis) {
       if (!after.periodic[axis]) continue;
-      move[axis] -= std::rint(move[axis]);
-      longest_guess_ = std::max(longest_guess_, std::abs(move[axis]));
+      if (!counted) {
+        move[axis] -= std::rint(move[axis]);
+        longest_guess_ = std::max(longest_guess_, std::abs(move[axis]));
+      }
+      jumped_ = jumped_ || (same_counts && std::abs(move[axis]) > 0.5);
     }
     moved_[id] = moved_[id] + middle.to_position(move);
     const double weight = frame.masses.empty() ? 1 : frame.masses[id];

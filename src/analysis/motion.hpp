@@ -20,15 +20,19 @@ class Motion {
   [[nodiscard]] const std::vector<Vec3d>& moved() const { return moved_; }
   /// As a fraction of the box, among the moves that were taken to be the shortest.
   [[nodiscard]] double longest_guess() const { return longest_guess_; }
+  /// Whether a particle went over half the box between two frames with the same image counts.
+  [[nodiscard]] bool jumped() const { return jumped_; }
 
  private:
   bool keep_drift_;
   std::vector<Vec3d> moved_;
   double longest_guess_ = 0;
+  bool jumped_ = false;
 
   // Of the frame before.
   Box box_;
   std::vector<Vec3d> positions_;
+  std::vector<Vec3i> images_;
   bool had_images_ = false;
   std::optional<double> strain_;
 };

@@ -57,8 +57,9 @@ Table RadialDistribution::table() const {
                      ball_volume(bin * step, dimensions_));
   }
 
-  table[1].values.resize(shells.size());
   const double all_ideal = std::accumulate(ideal_.begin(), ideal_.end(), 0.0);
+  table[1].values.resize(shells.size(),
+                         all_ideal > 0 ? 0 : std::numeric_limits<double>::quiet_NaN());
   const std::size_t types = type_names_.size();
   for (std::size_t a = 0; a < types; ++a) {
     for (std::size_t b = a; b < types; ++b) {

@@ -1,10 +1,14 @@
 #include "analysis/thermodynamics.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
 #include <initializer_list>
 #include <string_view>
+#include <utility>
 
 #include "analysis/stress_correlator.hpp"
 #include "warpstep/error.hpp"
@@ -49,6 +53,8 @@ struct Known {
   Series pxy = find({"pxy"});
   Series pxz = find({"pxz"});
   Series pyz = find({"pyz"});
+  Series strain = find({"strain"});
+  Series xy = find({"xy"});
 };
 
 /// a x + b y.
@@ -130,6 +136,45 @@ void add_correlation(const Known& known, Series virial, LogSummary& summary) {
   summary.entries.push_back({"gamma", jackknife(known.potential, virial, [](Covariances moments) {
                                return moments.xy / moments.xx;
                              })});
+}
+
+/// Names the columns for want of which the heat capacity, or R and gamma, are left out.
+void remark_on_columns(const Known& known, LogSummary& summary) {
+  // Any other table of numbers is not expected to have them.
+  if (known.potential.empty() && known.temperature.empty()) return;
+  using Lack = std::pair<std::string_view, bool>;
+  const auto remark = [&](std::string_view quantities, std::initializer_list<Lack> columns) {
+    std::vector<std::string_view> missing;
+    for (const auto& [name, lacking] : columns) {
+      if (lacking) missing.push_back(name);
+    }
+    if (missing.empty()) return;
+    summary.remarks.push_back(fmt::format("no {}, because there is no full column of {}.",
+                                          quantities, fmt::join(missing, " or ")));
+  };
+  const Lack potential = {"potential_energy (PotEng)", known.potential.empty()};
+  const bool isobaric = varies(known.volume);
+  remark("heat capacity", {potential,
+                           {"kinetic_energy (KinEng)", known.kinetic.empty()},
+                           {"temperature (Temp)", known.temperature.empty()},
+                           {"pressure (Press)", isobaric && known.pressure.empty()}});
+  if (isobaric) return;
+  const bool no_virial = known.find({"w", "virial"}).empty();
+  remark("R or gamma", {potential,
+                        {"kinetic_energy (KinEng)", no_virial && known.kinetic.empty()},
+                        {"pressure (Press)", no_virial && known.pressure.empty()},
+                        {"volume (Volume)", no_virial && known.volume.empty()}});
+}
+
+/// LAMMPS logs no strain, and its tilt may also vary under a barostat.
+bool is_sheared(const Known& known) {
+  return varies(known.strain) || (varies(known.xy) && !varies(known.volume));
+}
+
+std::string not_reduced(const LogOptions& options) {
+  return fmt::format(
+      R"(the log is in LAMMPS's "{}" units, and the formulas need "lj", where Boltzmann's constant is 1.)",
+      options.units);
 }
 
 struct EvenRows {
@@ -217,6 +262,17 @@ LogSummary summarize_log(const Table& log, const LogOptions& options) {
   if (log.empty() || log.front().values.size() < fewest_rows) return summary;
 
   const Known known(log);
+  if (options.units != "lj") {
+    summary.remarks.push_back("means only, because " + not_reduced(options));
+    return summary;
+  }
+  if (is_sheared(known)) {
+    summary.remarks.emplace_back(
+        "means only, because the strain changes, and heat capacity, R, gamma and viscosity need "
+        "equilibrium.");
+    return summary;
+  }
+  remark_on_columns(known, summary);
   if (const std::optional<double> extent = extent_of(known, options)) {
     add_heat_capacity(known, *extent, options, summary);
     add_correlation(known, virial_of(known, *extent, options.dimensions), summary);
@@ -229,6 +285,7 @@ LogSummary summarize_log(const Table& log, const LogOptions& options) {
 }
 
 Table stress_correlation(const Table& log, const LogOptions& options) {
+  if (options.units != "lj") throw InputError(not_reduced(options));
   const Known known(log);
   const EvenRows rows = rows_for_stress(known, options);
   if (rows.count == 0) {

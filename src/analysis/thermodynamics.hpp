@@ -15,6 +15,7 @@ struct LogOptions {
   std::optional<double> particles{};
   std::optional<double> dt{};      ///< Where the log has steps and no times.
   std::optional<double> window{};  ///< By default the Green-Kubo integral ends at its first peak.
+  std::string units = "lj";        ///< By LAMMPS's name. The formulas hold in no others.
 };
 
 struct LogSummary {
@@ -32,7 +33,7 @@ struct LogSummary {
 LogSummary summarize_log(const Table& log, const LogOptions& options);
 
 /// The table of StressCorrelator, from the longest run of evenly spaced rows. Throws InputError if
-/// columns are missing.
+/// columns are missing, or the units are not reduced.
 Table stress_correlation(const Table& log, const LogOptions& options);
 
 }  // namespace warpstep::analysis

@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -13,6 +15,7 @@
 #include "analysis/structure_factor.hpp"
 #include "cli/analyze_dynamics.hpp"
 #include "cli/analyze_frames.hpp"
+#include "io/text.hpp"
 #include "run/csv_table.hpp"
 #include "run/host.hpp"
 
@@ -55,10 +58,19 @@ FramesResult analyze_sq(const AnalyzeArguments& arguments, int threads, Console&
       .range = arguments.range, .vectors = arguments.vectors, .threads = threads};
   options.bins = arguments.bins.value_or(options.bins);
   analysis::StructureFactor factor(options);
+  bool has_particles = false;
   const std::int64_t frames =
-      for_each_frame(arguments, Needs::box, console,
-                     [&](const io::Frame& frame) { factor.add(frame.configuration); });
-  return {factor.table(), frames};
+      for_each_frame(arguments, Needs::box, console, [&](const io::Frame& frame) {
+        factor.add(frame.configuration);
+        has_particles = has_particles || frame.configuration.size() > 0;
+      });
+  analysis::Table table = factor.table();
+  if (table.front().values.empty()) {
+    console.warn(has_particles ? "The table is empty, because no wave up to --qmax fits the box. "
+                                 "Raise it above 2 pi over the box's width."
+                               : "The table is empty, because there are no particles.");
+  }
+  return {std::move(table), frames};
 }
 
 FramesResult analyze_chains(const AnalyzeArguments& arguments, Console& console) {
@@ -84,19 +96,42 @@ int profile_axis(const std::string& letter, const io::Frame& frame) {
 }
 
 FramesResult analyze_profile(const AnalyzeArguments& arguments, Console& console) {
-  std::optional<analysis::Profile> profile;
+  struct Candidate {
+    analysis::Profile profile;
+    std::size_t outside = 0;
+  };
+  // Only a later frame shows that the tilt changes, so y is gathered beside the first choice.
+  std::vector<Candidate> candidates;
+  double first_tilt = 0;
+  bool sheared = false;
   const std::int64_t frames =
       for_each_frame(arguments, Needs::box, console, [&](const io::Frame& frame) {
-        if (!profile)
-          profile.emplace(profile_axis(arguments.axes, frame), arguments.bins.value_or(50));
-        if (profile->add(frame.configuration, frame.centre) > 0) {
-          console.warn("Some particles are beyond an open face of the box, and so in no slab.");
+        const double tilt = frame.configuration.box->xy / frame.configuration.box->ly;
+        if (candidates.empty()) {
+          const int axis = profile_axis(arguments.axes, frame);
+          const auto slabs = static_cast<std::size_t>(arguments.bins.value_or(50));
+          candidates.push_back({analysis::Profile(axis, slabs)});
+          if (arguments.axes.empty() && axis != 1)
+            candidates.push_back({analysis::Profile(1, slabs)});
+          first_tilt = tilt;
+        }
+        sheared = sheared || std::abs(tilt - first_tilt) > 1e-5;
+        for (auto& [profile, outside] : candidates)
+          outside += profile.add(frame.configuration, frame.centre);
+        if (!frame.momenta.empty()) {
+          console.warn(
+              "The frames have momenta but no masses, so there are no velocities and no "
+              "temperature. Store masses too.");
         }
         if (!frame.configuration.velocities.empty() && frame.configuration.masses.empty()) {
           console.note("The frames have no masses, so each is taken as 1.");
         }
       });
-  return {profile->table(), frames};
+  const Candidate& chosen = sheared ? candidates.back() : candidates.front();
+  if (chosen.outside > 0) {
+    console.warn("Some particles are beyond an open face of the box, and so in no slab.");
+  }
+  return {chosen.profile.table(), frames};
 }
 
 FramesResult analyze_frames(std::string_view name, const AnalyzeArguments& arguments,
@@ -125,6 +160,23 @@ void analyze_command(std::string_view name, const AnalyzeArguments& arguments, C
 bool picks_stage(std::string_view wanted, std::string_view label) {
   return wanted.empty() || label == wanted ||
          (label.starts_with(wanted) && label[wanted.size()] == '#');
+}
+
+std::optional<std::string> stage_numbered(std::string_view wanted,
+                                          const std::vector<std::string>& labels,
+                                          Console& console) {
+  std::set<std::string> seen;
+  double number = -1;
+  for (const std::string& label : labels) {
+    std::string name = label.substr(0, label.rfind('#'));
+    if (!seen.insert(name).second) continue;
+    // A stage with no name goes by its number, which allows for earlier ones that stored nothing.
+    number = io::parse_real(name).value_or(number + 1);
+    if (io::parse_real(wanted) != number) continue;
+    console.note(fmt::format(R"(Stage {} of those in the file is "{}".)", wanted, name));
+    return name;
+  }
+  return std::nullopt;
 }
 
 void refuse_stage(const AnalyzeArguments& arguments, const std::vector<std::string>& labels) {

@@ -52,6 +52,11 @@ void analyze_log_command(std::string_view name, const AnalyzeArguments& argument
 /// Whether `--stage` picks a stage with this label. A name picks all its repeats, "name#k".
 bool picks_stage(std::string_view wanted, std::string_view label);
 
+/// The name of the stage that `wanted` is the number of, with a note; nothing if there is none.
+/// `labels` are in the file's order.
+std::optional<std::string> stage_numbered(std::string_view wanted,
+                                          const std::vector<std::string>& labels, Console& console);
+
 [[noreturn]] void refuse_stage(const AnalyzeArguments& arguments,
                                const std::vector<std::string>& labels);
 

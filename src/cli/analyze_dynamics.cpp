@@ -29,11 +29,21 @@ struct Survey {
   io::Frame first;
   std::vector<Stamp> stamps;
   bool has_images = false;
+  bool is_subset = false;
 };
+
+/// A run stores ids only for chosen particles. A conversion stores them for all, but with no stage.
+bool records_subset(const io::Frame& frame, io::Format format) {
+  const std::vector<std::int64_t>& ids = frame.ids;
+  if (ids.empty()) return false;
+  const bool whole =
+      (ids.front() == 0 || ids.front() == 1) && ids.back() - ids.front() < std::ssize(ids);
+  return !frame.stage.empty() || (format == io::Format::gsd && !whole);
+}
 
 Survey survey(const AnalyzeArguments& arguments, Console& console) {
   Survey found;
-  ChosenFrames frames(arguments, ChosenFrames::Needs::positions, console);
+  ChosenFrames frames(arguments, ChosenFrames::Needs::paths, console);
   while (std::optional<io::Frame> frame = frames.next()) {
     const Configuration& particles = frame->configuration;
     if (frames.count() == 1) found.first = *frame;
@@ -42,12 +52,45 @@ Survey survey(const AnalyzeArguments& arguments, Console& console) {
       frames.refuse(
           "the particles are not those of the first frame. Choose frames with --first and --last.");
     }
+    // The rows of GSD keep their particles, whose types may be swapped.
+    if (frame->ids.empty() && frames.format() != io::Format::gsd &&
+        particles.types != found.first.configuration.types) {
+      frames.refuse(
+          "the types are not in the order of the first frame, and there are no ids to follow "
+          "particles by. Store ids.");
+    }
     found.stamps.push_back({frame->time,
                             frame->has_step ? std::optional(particles.step) : std::nullopt,
                             frames.index(), frames.interrupted()});
     found.has_images = found.has_images || frame->has_images;
   }
+  if (found.first.ids.empty() && frames.format() == io::Format::lammps_dump) {
+    console.warn(
+        fmt::format("{} has no id column, so each row is taken to stay one particle, though LAMMPS "
+                    "reorders them. Add id to the dump.",
+                    arguments.file));
+  }
+  found.is_subset = records_subset(found.first, frames.format());
   return found;
+}
+
+/// The centre of mass of a few particles moves as they do, and is not the drift of the whole.
+bool keeps_drift(const Survey& found, const AnalyzeArguments& arguments, Console& console) {
+  constexpr std::size_t few = 100;
+  if (arguments.keep_drift) return true;
+  const std::size_t count = found.first.configuration.size();
+  if (found.is_subset || count == 1) {
+    console.note(fmt::format("The frames hold {}, so no drift is subtracted.",
+                             count == 1 ? "one particle" : "a subset of the particles"));
+    return true;
+  }
+  if (count < few) {
+    console.warn(
+        fmt::format("The move of the centre of mass of only {} particles is subtracted, and with "
+                    "it some of their own. --keep-drift leaves it in.",
+                    count));
+  }
+  return false;
 }
 
 /// The file's times, or else its steps, or else the frames' numbers.
@@ -146,10 +189,12 @@ FramesResult analyze_dynamics(SelfCorrelation::Function function, const AnalyzeA
     options.wavenumbers = wavenumbers_of(arguments.wavenumbers, first, console);
   }
 
+  const bool keep_drift = keeps_drift(found, arguments, console);
   SelfCorrelation correlation(first, options);
-  ChosenFrames frames(arguments, ChosenFrames::Needs::positions, console);
+  ChosenFrames frames(arguments, ChosenFrames::Needs::paths, console);
   std::int64_t left_out = 0;
   double longest_guess = 0;
+  bool jumped = false;
   for (std::size_t begin = 0, end = 1; begin < times.size(); begin = end++) {
     while (end < times.size() && !found.stamps[end].interrupted && times[end] >= times[end - 1])
       ++end;
@@ -157,7 +202,7 @@ FramesResult analyze_dynamics(SelfCorrelation::Function function, const AnalyzeA
     std::vector<double> distinct;
     std::unique_copy(times.data() + begin, times.data() + end, std::back_inserter(distinct));
     left_out += correlation.begin_series(distinct);
-    analysis::Motion motion(arguments.keep_drift);
+    analysis::Motion motion(keep_drift);
     for (std::size_t place = begin; place < end; ++place) {
       const std::optional<io::Frame> frame = frames.next();
       if (!frame || frame->configuration.size() != first.size())
@@ -166,6 +211,7 @@ FramesResult analyze_dynamics(SelfCorrelation::Function function, const AnalyzeA
       if (place == begin || times[place] > times[place - 1]) correlation.add(motion.moved());
     }
     longest_guess = std::max(longest_guess, motion.longest_guess());
+    jumped = jumped || motion.jumped();
   }
 
   analysis::Table table = correlation.table();
@@ -180,9 +226,15 @@ FramesResult analyze_dynamics(SelfCorrelation::Function function, const AnalyzeA
   if (!found.has_images && std::isfinite(analysis::half_width(*first.box))) {
     console.warn(fmt::format(
         "{} has no image counts, so particles are taken to go the shortest way from frame to "
-        "frame, "
-        "which is wrong for any that goes half the box. The longest such move is {:.2g} of it.",
+        "frame, which is wrong for any that goes half the box. The longest such move is {:.2g} of "
+        "it.",
         arguments.file, longest_guess));
+  }
+  if (jumped) {
+    console.warn(fmt::format(
+        "{}: a particle goes over half the box between two frames, though no image count changes. "
+        "If the counts were not kept up, the result is wrong: store them in every frame.",
+        arguments.file));
   }
   return {std::move(table), std::ssize(times)};
 }

@@ -20,14 +20,19 @@ Box box_from(const std::vector<double>& numbers) {
   return box;
 }
 
+io::Trajectory open_frames(const AnalyzeArguments& arguments) {
+  return io::Trajectory(arguments.file,
+                        {.atom_style = arguments.atom_style, .columns = arguments.columns});
+}
+
 }  // namespace
 
 ChosenFrames::ChosenFrames(const AnalyzeArguments& arguments, Needs needs, Console& console)
     : arguments_(arguments),
       needs_(needs),
       console_(console),
-      trajectory_(arguments.file,
-                  {.atom_style = arguments.atom_style, .columns = arguments.columns}) {}
+      trajectory_(open_frames(arguments)),
+      stage_(arguments.stage) {}
 
 std::optional<io::Frame> ChosenFrames::next() {
   interrupted_ = false;
@@ -47,7 +52,7 @@ std::optional<io::Frame> ChosenFrames::next() {
     if (!frame->stage.empty() && (stages_.empty() || stages_.back() != frame->stage)) {
       stages_.push_back(frame->stage);
     }
-    if (!picks_stage(arguments_.stage, frame->stage)) {
+    if (!picks_stage(stage_, frame->stage)) {
       interrupted_ = true;
       continue;
     }
@@ -61,6 +66,13 @@ std::optional<io::Frame> ChosenFrames::next() {
     settle_types(particles);
     ++count_;
     return frame;
+  }
+  // Only the end of the file shows that no stage has a number for its name.
+  if (const auto name = in_stage_ == 0 ? stage_numbered(stage_, stages_, console_) : std::nullopt) {
+    stage_ = *name;
+    trajectory_ = open_frames(arguments_);
+    index_ = 0;
+    return next();
   }
   finish();
   return std::nullopt;
@@ -79,8 +91,9 @@ void ChosenFrames::finish() const {
         arguments_.file, in_stage_));
   }
   if (arguments_.stage.empty() && stages_.size() > 1) {
-    console_.note(
-        fmt::format("Frames of {} stages are taken together. --stage picks one.", stages_.size()));
+    const std::string text =
+        fmt::format("Frames of {} stages are taken together. --stage picks one.", stages_.size());
+    needs_ == Needs::paths ? console_.warn(text) : console_.note(text);
   }
 }
 

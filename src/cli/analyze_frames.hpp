@@ -14,13 +14,15 @@ namespace warpstep::cli {
 /// types of the first. Throws InputError if there is none.
 class ChosenFrames {
  public:
-  /// An analysis that needs no volume gets an open box for a file that has none.
-  enum class Needs : bool { positions, box };
+  /// An analysis that needs no volume gets an open box for a file that has none. One that
+  /// follows paths is warned of frames from several stages.
+  enum class Needs : std::uint8_t { positions, paths, box };
 
   ChosenFrames(const AnalyzeArguments& arguments, Needs needs, Console& console);
 
   std::optional<io::Frame> next();
 
+  [[nodiscard]] io::Format format() const { return trajectory_.format(); }
   /// How many `next` has given.
   [[nodiscard]] std::int64_t count() const { return count_; }
   /// Of the last one, in the file.
@@ -40,6 +42,7 @@ class ChosenFrames {
   Needs needs_;
   Console& console_;
   io::Trajectory trajectory_;
+  std::string stage_;  ///< The one that is wanted, or empty for all.
 
   std::int64_t index_ = 0;
   std::int64_t in_stage_ = 0;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "analysis/thermodynamics.hpp"
@@ -16,18 +17,22 @@ struct Stage {
   analysis::Table rows{};
 };
 
-std::vector<Stage> read_stages(const AnalyzeArguments& arguments, Console& console) {
+std::vector<Stage> choose_stages(io::LogFile& log, const AnalyzeArguments& arguments,
+                                 Console& console) {
   if (arguments.discard >= 1) {
     throw InputError(
         "--discard is the share of each stage to leave out. Give less than 1, like 0.2.");
   }
-  io::LogFile log = io::read_log(arguments.file);
-  for (const std::string& warning : log.warnings) console.warn(warning);
+  std::vector<std::string> labels(log.stages.size());
+  std::ranges::transform(log.stages, labels.begin(), &io::LogStage::label);
+  std::string wanted = arguments.stage;
+  if (std::ranges::none_of(labels,
+                           [&](const std::string& label) { return picks_stage(wanted, label); })) {
+    wanted = stage_numbered(wanted, labels, console).value_or(wanted);
+  }
   std::vector<Stage> stages;
-  std::vector<std::string> labels;
   for (io::LogStage& each : log.stages) {
-    labels.push_back(each.label);
-    if (!picks_stage(arguments.stage, each.label)) continue;
+    if (!picks_stage(wanted, each.label)) continue;
     stages.push_back({each.label});
     for (std::size_t column = 0; column < each.names.size(); ++column) {
       std::vector<double>& values = each.columns[column];
@@ -69,11 +74,14 @@ void print_summaries(const std::vector<Stage>& stages, const analysis::LogOption
 
 void analyze_log_command(std::string_view name, const AnalyzeArguments& arguments,
                          Console& console) {
-  const std::vector<Stage> stages = read_stages(arguments, console);
+  io::LogFile log = io::read_log(arguments.file);
+  for (const std::string& warning : log.warnings) console.warn(warning);
+  const std::vector<Stage> stages = choose_stages(log, arguments, console);
   const analysis::LogOptions options = {.dimensions = arguments.dimensions.value_or(3),
                                         .particles = arguments.particles,
                                         .dt = arguments.dt,
-                                        .window = arguments.window};
+                                        .window = arguments.window,
+                                        .units = log.units.empty() ? "lj" : log.units};
   if (name == "log") return print_summaries(stages, options, console);
 
   const Stage& stage = stages.back();

@@ -84,8 +84,10 @@ class LogReader {
     source_.ahead().starts_with("LAMMPS (") ? read_lammps() : read_table();
     numbers_.finish();
     if (log_.stages.empty()) {
-      throw InputError(source_.name() +
-                       ": there are no rows of numbers. Give a log, like log.csv.");
+      throw InputError(log_.warnings.empty()
+                           ? source_.name() +
+                                 ": there are no rows of numbers. Give a log, like log.csv."
+                           : log_.warnings.front());
     }
     return std::move(log_);
   }
@@ -126,11 +128,17 @@ class LogReader {
         header = row ? header_of(names, *row, ' ') : std::nullopt;
         if (row) source_.put_back();
         ++run;
+        if (!header)
+          log_.warnings.push_back(source_.located(fmt::format(
+              "run {} is skipped, as it has no table. Use thermo_style one or custom, not multi.",
+              run)));
       } else if (line->starts_with("Loop time")) {
         header.reset();
-      } else if (header) {
+      } else {
         split_cells(*line, ' ', cells_);
-        if (cells_.size() == header->names.size() && std::ranges::all_of(cells_, looks_numeric)) {
+        if (cells_.size() > 1 && cells_[0] == "units") log_.units = cells_[1];
+        if (header && cells_.size() == header->names.size() &&
+            std::ranges::all_of(cells_, looks_numeric)) {
           add_row(*header, std::to_string(run));
         }
       }
@@ -154,6 +162,10 @@ class LogReader {
         source_.fail(fmt::format("{} under {} is not a number. Mend it, or leave the cell empty.",
                                  excerpt(cell), excerpt(header.names[header.numeric[kept]])));
       }
+      if (!value && !cell.empty() && !std::exchange(met_nan_, true)) {
+        log_.warnings.push_back(source_.located(fmt::format(
+            "{} is left out, as is every later cell that is not finite.", excerpt(cell))));
+      }
       log_.stages[place->second].columns[kept].push_back(
           value.value_or(std::numeric_limits<double>::quiet_NaN()));
     }
@@ -163,6 +175,7 @@ class LogReader {
   NumberReader numbers_{source_};
   Cells cells_;
   LogFile log_;
+  bool met_nan_ = false;
   std::unordered_map<std::string, std::size_t> places_;  ///< Of the stages, by label.
 };
 

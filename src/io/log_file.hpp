@@ -16,6 +16,7 @@ struct LogStage {
 struct LogFile {
   std::vector<LogStage> stages;  ///< At least one, and each has a row.
   std::vector<std::string> warnings;
+  std::string units;  ///< As a log of LAMMPS echoes them; otherwise empty.
 };
 
 /// A table of numbers, whose stages are told by a column `stage` if it has one; or a log of LAMMPS,

@@ -180,6 +180,73 @@ def test_a_run_without_forces_spreads_as_its_temperature_says(work):
     assert_allclose(table["msd"], 3 * 1.44 * 255 / 256 * np.arange(1, 7) ** 2, rtol=1e-5)
 
 
+def write_gsd(work, paths, ids):
+    import gsd.hoomd
+
+    with gsd.hoomd.open(work / "a.gsd", "w") as file:
+        for step, path in enumerate(paths):
+            frame = gsd.hoomd.Frame()
+            frame.configuration.step, frame.configuration.box = step, [50, 50, 50, 0, 0, 0]
+            frame.particles.N, frame.particles.position = len(path), path
+            frame.log["particles/id"] = np.array(ids)
+            file.append(frame)
+
+
+def test_a_jump_across_the_box_with_stale_image_counts_draws_a_warning(work):
+    box, start = edges(10, 10, 10), np.array([[4.9, 0, 1], [0, 0, 0]])
+    for crossings in (0, 1):
+        images = np.array([[crossings, 0, 0], [0, 0, 0]])
+        before = dump_frame(0, box, start, ix_iy_iz=0 * images)
+        work.write(before + dump_frame(1, box, start * [-1, 1, 1], ix_iy_iz=images), "a.dump")
+        analyze(work, "msd", "a.dump")
+        assert ("no image count changes" in work.stderr) == (crossings == 0)
+
+
+def test_a_subset_and_a_single_particle_keep_their_drift(work):
+    paths = [np.eye(3) + step for step in range(3)]
+    write_gsd(work, paths, ids=[2, 5, 9])
+    assert_allclose(analyze(work, "msd", "a.gsd")["msd"], [3, 12])
+    assert "a subset" in work.stderr
+    write(work, range(3), [path[:1] for path in paths])
+    assert_allclose(analyze(work, "msd", "a.dump")["msd"], [3, 12])
+    assert "one particle" in work.stderr
+    write_gsd(work, paths, ids=[1, 2, 3])
+    assert_allclose(analyze(work, "msd", "a.gsd")["msd"], 0, atol=1e-20)
+
+
+@pytest.mark.parametrize("count", [99, 100])
+def test_subtracting_the_drift_of_few_particles_draws_a_warning(work, count):
+    write(work, range(2), walks(2, count))
+    analyze(work, "msd", "a.dump")
+    assert ("--keep-drift" in work.stderr) == (count < 100)
+
+
+def test_rows_with_no_ids_are_doubted_and_refused_if_their_types_move(work):
+    def write_types(*orders):
+        frames = [dump_frame(step, BOX, np.eye(3), type=order) for step, order in enumerate(orders)]
+        work.write("".join(frames).replace("ATOMS id", "ATOMS c_rank"), "a.dump")
+
+    write_types([1, 2, 2], [1, 2, 2])
+    analyze(work, "msd", "a.dump")
+    assert "no id column" in work.stderr
+    write_types([1, 2, 2], [2, 1, 2])
+    assert "frame 1: the types are not in the order" in refused(work, "msd", "a.dump")
+
+
+def test_a_named_stage_is_picked_by_its_number_and_mixing_stages_draws_a_warning(work):
+    paths = walks(6)
+    text = ""
+    for path, stage in zip(paths, np.repeat(["warm", "hold", "cool"], 2), strict=True):
+        text += f"20\nProperties=species:S:1:pos:R:3 warpstep_stage={stage}\n"
+        text += "".join(f"A {x} {y} {z}\n" for x, y, z in path)
+    work.write(text, "a.xyz")
+    table = analyze(work, "msd", "a.xyz", "--stage", 1)
+    assert_allclose(table["msd"], [msd_over(paths, [(2, 3)])], rtol=1e-5)
+    assert "It has warm, hold, cool" in refused(work, "msd", "a.xyz", "--stage", 3)
+    analyze(work, "msd", "a.xyz")
+    assert "warning: Frames of 3 stages" in work.stderr
+
+
 def test_bad_input_is_refused_by_its_cause(work):
     write(work, range(3), walks(3), type=np.arange(20) % 2 + 1)
     assert "one for each type: 1, 2" in refused(work, "fs", "a.dump", "--q", "1,2,3")

@@ -133,6 +133,61 @@ def test_a_name_picks_all_its_repeats_and_bare_columns_are_numbered(work):
     assert summary(work)["column_2"]["mean"] == 3
 
 
+def test_a_number_picks_a_named_stage_unless_it_is_a_name(work):
+    work.write('stage,x\n"a#0",1\n"b#0",2\n"a#1",3\n"b#1",4\nc,5\n0,6\n', "log.csv")
+    for number, labels in enumerate([["0"], ["b#0", "b#1"], ["c"]]):
+        assert list(work.json("analyze", "log", "log.csv", "--stage", number)["stages"]) == labels
+
+
+def test_a_missing_column_is_named(work):
+    write(work, Temp=1, PotEng=markov(20, 1, seed=1), KinEng=150, Press=2)
+    assert "heat_capacity" in summary(work)
+    assert "no R or gamma, because there is no full column of volume" in work.stderr
+    write(work, Temp=1, PotEng=markov(20, 1, seed=1))
+    summary(work)
+    assert "no heat capacity, because there is no full column of kinetic_energy" in work.stderr
+
+
+@pytest.mark.parametrize("name", ["strain", "Xy"])
+def test_a_sheared_stage_gets_only_its_means(work, name):
+    columns = {"temperature": 1, "K": 150, "U": markov(20, 1, 1), "W": markov(20, 1, 2)}
+    write(work, **columns, **{name: 0.3})
+    assert {"heat_capacity", "R", "gamma"} <= summary(work).keys()
+    write(work, **columns, **{name: np.arange(20)})
+    assert summary(work).keys() == {*columns, name}
+    assert "the strain changes" in work.stderr
+
+
+def test_a_cell_of_nan_draws_a_warning(work):
+    work.write("step,T\n0,1\n1,nan\n2,3\n", "log.csv")
+    assert summary(work)["T"]["mean"] == 2
+    assert 'log.csv:3: "nan"' in work.stderr
+
+
+def write_lammps(work, units, *tables):
+    runs = [f"Per MPI rank memory allocation\n{table}Loop time of 1\n" for table in tables]
+    work.write(f"LAMMPS (29 Sep 2021)\nunits\t{units} # chosen\n" + "".join(runs), "log.csv")
+
+
+def test_a_log_in_other_units_than_lj_gets_only_its_means(work):
+    table = "Step Temp PotEng KinEng\n" + "".join(f"{k} 1 {k % 3} 150\n" for k in range(20))
+    write_lammps(work, "lj", table)
+    assert "heat_capacity" in summary(work)
+    write_lammps(work, "real", table)
+    assert summary(work).keys() == {"Temp", "PotEng", "KinEng"}
+    assert '"real" units' in work.stderr
+    assert '"real" units' in refused(work, "viscosity", "log.csv")
+
+
+def test_a_run_with_thermo_style_multi_is_said_to_be_skipped(work):
+    multi = "---------------- Step 0 ----- CPU = 0.0 (sec) ----------------\nTotEng = -1 Temp = 2\n"
+    write_lammps(work, "lj", "Step Temp\n0 1\n", multi)
+    summary(work)
+    assert "run 1 is skipped" in work.stderr
+    write_lammps(work, "lj", multi)
+    assert "multi" in refused(work, "log", "log.csv")
+
+
 @pytest.mark.skipif(shutil.which("lmp") is None, reason="LAMMPS is not installed")
 def test_a_log_of_lammps_gives_the_same_per_particle_or_in_total(work):
     script = """lattice fcc 0.8442\nregion box block 0 3 0 3 0 3\ncreate_box 1 box

@@ -166,6 +166,31 @@ def test_profile_gives_density_flow_and_the_temperature_beneath_it(work):
     assert_allclose(table["temperature"], [0.5, 0.5, 1, 1], rtol=0.06)
 
 
+@pytest.mark.parametrize(("last", "axis"), [(edges(4, 4, 4, 2), "y"), (edges(8, 8, 8, 2), "z")])
+def test_profile_is_along_y_if_the_tilt_changes(work, last, axis):
+    boxes = [edges(4, 4, 4, 1), edges(4, 4, 4, 1), last]
+    work.write("".join(dump_frame(k, box, np.eye(3)) for k, box in enumerate(boxes)), "a.dump")
+    assert axis in analyze(work, "profile", "a.dump")
+
+
+def test_profile_says_that_momenta_give_no_velocities(work):
+    header = 'Lattice="5 0 0 0 5 0 0 0 5" Properties=species:S:1:pos:R:3:momenta:R:3'
+    work.write(f"1\n{header}\nAr 1 1 1 2 0 0\n", "a.xyz")
+    assert "vx" not in analyze(work, "profile", "a.xyz")
+    assert "momenta but no masses" in work.stderr
+
+
+def test_an_empty_structure_factor_is_explained(work):
+    work.write(dump_frame(0, edges(4, 4, 4), np.eye(3)), "a.dump")
+    assert analyze(work, "sq", "a.dump", "--qmax", 0.1)["q"].size == 0
+    assert "no wave up to --qmax" in work.stderr
+
+
+def test_the_rdf_of_no_particles_has_empty_cells(work):
+    work.write(dump_frame(0, edges(4, 4, 4), np.zeros((0, 3))), "a.dump")
+    assert work.call("analyze", "rdf", "a.dump", "--bins", 2).split() == ["r,g", "0.5,", "1.5,"]
+
+
 def test_profile_leaves_the_cells_of_an_empty_slab_empty(work):
     positions = np.array([[0, 0, 1], [1, 1, 1], [0, 0, 9]])
     frame = dump_frame(0, edges(4, 4, 4), positions, periodic="pp pp ff", vx_vy_vz=np.eye(3))
