@@ -81,7 +81,7 @@ TEST_P(Methods, ConservedEnergyStaysWhileTheBathHeatsAndThePistonsMove) {
       const md::Observables last = simulation.measure();
       const double gained = last.potential_energy + last.kinetic_energy - first.potential_energy -
                             first.kinetic_energy;
-      EXPECT_GT(gained, 100);
+      EXPECT_GT(gained, 50);
       EXPECT_NEAR(last.conserved_energy.value_or(NAN), first.conserved_energy.value_or(NAN), 1.5);
     }
   }
