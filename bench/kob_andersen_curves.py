@@ -124,11 +124,14 @@ class Comparison:
 
     def thermodynamics(self) -> list[bool]:
         log = call(self.program, "analyze", "log", self.output / "log.csv")["stages"]["0"]
-        names = ["temperature", "potential_energy", "W", "gamma", "R", "excess_heat_capacity"]
-        extents = [1, PARTICLES, PARTICLES, 1, 1, PARTICLES]
+        # The reference's temperature is its thermostat's target and no measurement. Both codes hold
+        # that at the half steps, and the log's, at whole steps, is lower by a term in dt^2.
+        print(f"     temperature: {log['temperature']['mean']:.6g} at whole steps")
+        names = ["potential_energy", "W", "gamma", "R", "excess_heat_capacity"]
+        extents = [PARTICLES, PARTICLES, 1, 1, PARTICLES]
         results = []
         for name, extent, value in zip(
-            names, extents, self.reference("NRhoTUWgammaRCvex")[2:], strict=True
+            names, extents, self.reference("NRhoTUWgammaRCvex")[3:], strict=True
         ):
             found = np.array([log[name]["mean"] / extent])
             noise = log[name]["error"] / extent * np.sqrt([1 + self.blocks / REFERENCE_BLOCKS])

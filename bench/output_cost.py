@@ -6,7 +6,6 @@ and holds all of the output. The two kinds of run take turns, and the best of ea
 """
 
 import argparse
-import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -27,7 +26,7 @@ def seconds(arguments: argparse.Namespace, cells: int, log_every: int, frames_ev
         command = [arguments.warpstep, "run", ROOT / "examples/melt.toml", "--quiet"]
         command += [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
         subprocess.run([*command, "--device", arguments.device], check=True, capture_output=True)
-        return os.stat(folder / "summary.json").st_mtime - os.stat(folder / "run.toml").st_mtime
+        return (folder / "summary.json").stat().st_mtime - (folder / "run.toml").stat().st_mtime
 
 
 def main() -> None:

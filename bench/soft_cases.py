@@ -15,6 +15,7 @@ import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,8 @@ class Case:
         masses = np.array(self.masses)[self.types, None]
         drawn = np.random.default_rng(2).normal(size=self.positions.shape)
         drawn *= np.sqrt(self.temperature / masses)
-        return drawn - (masses * drawn).sum(axis=0) / masses.sum()
+        drawn -= (masses * drawn).sum(axis=0) / masses.sum()
+        return drawn
 
     def lammps_data(self) -> str:
         """In the atom style `bond` if there are bonds, and otherwise `atomic`."""
@@ -187,7 +189,9 @@ def make_case(name: str, chains: Path | None) -> Case:
     return kremer_grest(chains)
 
 
-def time_warpstep(program: str, case: Case, steps: int, flags: list[str]) -> tuple[dict, float]:
+def time_warpstep(
+    program: str, case: Case, steps: int, flags: list[str]
+) -> tuple[dict[str, Any], float]:
     """The summary of a settled run with no earlier tuning, and the share of a core that it had."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/fixed_point.hpp"
@@ -53,8 +54,8 @@ bool holds_cutoff(const State& state, const Ranges& ranges) {
 
 void check_cutoff(const State& state, const Ranges& ranges) {
   if (holds_cutoff(state, ranges)) return;
-  const int axis =
-      std::ranges::min({0, 1, 2}, {}, [&](int each) { return state.frame.width(each); });
+  constexpr std::array axes = {0, 1, 2};
+  const int axis = std::ranges::min(axes, {}, [&](int each) { return state.frame.width(each); });
   const double width = state.frame.width(axis) * state.units.length;
   throw InputError(fmt::format(
       "A cutoff of {:g} is more than half the box ({:g} along {}), so a particle would meet two "

@@ -82,7 +82,7 @@ class Neighborhoods {
     std::ranges::sort(buckets);
     const Vec3<std::int64_t> here = state_.coordinates[id];
     for (const std::size_t bucket :
-         std::span(buckets.begin(), std::ranges::unique(buckets).begin())) {
+         std::span(buckets.begin(), std::unique(buckets.begin(), buckets.end()))) {
       for (std::uint32_t place = starts_[bucket]; place < starts_[bucket + 1]; ++place) {
         const std::uint32_t other = members_[place];
         const Vec3d apart = update::separation(metric_, here, state_.coordinates[other]);

@@ -97,8 +97,8 @@ std::vector<Scenario> scenarios() {
   using enum md::Thermostat;
   const md::Stage base = nve(80, {lj(0, 0, 1, 1, 1.8, Shift::force)});
   std::vector<Scenario> all;
-  const auto add = [&](std::string name, md::Stage stage) -> Scenario& {
-    return all.emplace_back(std::move(name), melt(5), std::move(stage));
+  const auto add = [&](const std::string& name, const md::Stage& stage) -> Scenario& {
+    return all.emplace_back(Scenario{name, melt(5), stage});
   };
   add("rescaling", bathed(base, rescaling, 1));
   link_cells(add("Langevin chains", bathed(base, langevin, 1)));
