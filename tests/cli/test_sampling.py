@@ -90,6 +90,7 @@ def test_chosen_particles_keep_the_bonds_among_them(work):
 
 def test_a_dump_holds_the_frames_too(work):
     work.run("output={ frames_every = 25, dump = true }")
+    assert work.stderr.count("no type names") == 1
     dumped = pytest.importorskip("ase.io").read(work / "melt.out/frames.lammpstrj", ":")
     assert len(dumped) == 3
     first, second = frames(work)[-1].particles.position[:2]

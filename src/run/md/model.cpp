@@ -45,6 +45,14 @@ void warn_of_unused_diameters(const Field& system, const MdModel& model, Observe
       R"(has diameters that are not used. A [[pair]] takes them with diameters = "scale".)"));
 }
 
+void warn_of_dump(const Field& root, const MdModel& model, Observer& observer) {
+  if (std::ranges::none_of(model.stages, [](const MdStage& stage) { return stage.sampling.dump; }))
+    return;
+  observer.warn(
+      root.message("writes a LAMMPS dump, which holds no type names, links, stage or shear rate. "
+                   "frames.gsd has them."));
+}
+
 }  // namespace
 
 MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
@@ -68,6 +76,7 @@ MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
   complete_stages(root, model.system, model.precision, model.stages, observer);
   warn_of_rest(system, model, observer);
   warn_of_unused_diameters(system, model, observer);
+  warn_of_dump(root, model, observer);
   return model;
 }
 
