@@ -21,6 +21,7 @@
 #include "md/swaps.hpp"
 #include "md/velocities.hpp"
 #include "md/workload.hpp"
+#include "tune/stint.hpp"
 #include "warpstep/error.hpp"
 
 namespace warpstep::md {
@@ -47,15 +48,6 @@ std::optional<std::uint32_t> first_not_finite(const std::vector<Vec3d>& velociti
       velocities, [](const Vec3d& velocity) { return !std::isfinite(dot(velocity, velocity)); });
   if (found == velocities.end()) return std::nullopt;
   return static_cast<std::uint32_t>(found - velocities.begin());
-}
-
-void add(tune::Cost& sum, const tune::Cost& part) {
-  sum.seconds += part.seconds;
-  sum.work += part.work;
-  sum.upkeep_seconds += part.upkeep_seconds;
-  sum.upkeeps += part.upkeeps;
-  sum.cycles += part.cycles;
-  sum.cycle_work += part.cycle_work;
 }
 
 }  // namespace
@@ -222,7 +214,7 @@ tune::Cost Simulation::run_with_interludes(const Batch& batch) {
     engine_->advance(std::min({batch.steps - cost.work, to_swap, to_ramp}), batch.plan);
     const Outcome outcome = engine_->collect(true).value_or(Outcome{});
     if (outcome.cost.failed) return cost.work > 0 ? cost : outcome.cost;
-    add(cost, outcome.cost);
+    cost += outcome.cost;
 
     const auto start = std::chrono::steady_clock::now();
     accept(outcome, batch.plan);
