@@ -3,6 +3,7 @@ project(warpstep VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Particle dynamics that plans and tunes its own execution")
 
 option(WARPSTEP_CUDA "Build the GPU path when nvcc 12.4 or later is found" ON)
+option(WARPSTEP_MPI "Build for several ranks when an MPI is found" ON)
 option(WARPSTEP_PYTHON "Build the Python package when Python and nanobind are found" ON)
 option(WARPSTEP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WARPSTEP_PORTABLE "Build for old systems and for every card, as a wheel is" OFF)
@@ -30,7 +31,7 @@ if(WARPSTEP_SANITIZE)
   include(cmake/sanitizers.cmake)
 endif()
 
-foreach(layer core cpu gpu tune io analysis md cluster ensemble grape6 run cli)
+foreach(layer core cpu gpu parallel tune io analysis md cluster ensemble grape6 run cli)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -9,7 +9,7 @@ install(EXPORT warpstep-tune NAMESPACE warpstep:: DESTINATION ${package_folder} 
 install(DIRECTORY include/warpstep/tune DESTINATION include/warpstep COMPONENT tune)
 install(FILES include/warpstep/error.hpp DESTINATION include/warpstep COMPONENT tune)
 
-foreach(layer core cpu gpu io analysis md cluster ensemble run)
+foreach(layer core cpu gpu parallel io analysis md cluster ensemble run)
   install(TARGETS warpstep_${layer} EXPORT warpstep-run COMPONENT run)
 endforeach()
 install(EXPORT warpstep-run NAMESPACE warpstep:: DESTINATION ${package_folder} COMPONENT run)

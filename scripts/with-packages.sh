@@ -8,7 +8,8 @@ cd "$(dirname "$0")/.."
 declare -A debian_packages=(
   [build]="g++ cmake ninja-build libcli11-dev libfmt-dev libhwy-dev libtomlplusplus-dev
            libmuparser-dev nlohmann-json3-dev zlib1g-dev"
-  [test]="libgtest-dev libgmock-dev librapidcheck-dev pkgconf python3-dev python3-venv"
+  [test]="libgtest-dev libgmock-dev librapidcheck-dev libopenmpi-dev openmpi-bin pkgconf python3-dev
+          python3-venv"
   [sanitize]="clang libclang-rt-dev libomp-dev llvm python3"
   [bench]="python3-venv"
   [format]="clang-format python3-venv"

@@ -25,6 +25,6 @@ function(warpstep_package_test name example)
             -Dfmt_DIR=${fmt_DIR} ${ARGN} -P ${PROJECT_SOURCE_DIR}/tests/support/use_package.cmake)
 endfunction()
 
-foreach(layer core gpu tune io md cluster ensemble grape6 run)
+foreach(layer core gpu parallel tune io md cluster ensemble grape6 run)
   add_subdirectory(${layer})
 endforeach()

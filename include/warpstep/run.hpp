@@ -13,6 +13,14 @@
 
 namespace warpstep {
 
+namespace parallel {
+class Communicator;
+}
+
+/// The processes that mpirun or srun started together, or null if this one is alone. Every one must
+/// make the call, which starts MPI unless the program has. Throws InputError in a build without it.
+parallel::Communicator* all_ranks();
+
 struct RunOptions {
   /// Each is "KEY=VALUE", such as "system.cells=20", and acts as if typed in the run file.
   std::vector<std::string> overrides{};
@@ -23,6 +31,9 @@ struct RunOptions {
   bool resume = false;
   /// Stop with a checkpoint before the call has lasted so long.
   std::optional<double> max_seconds{};
+  /// With `all_ranks()`, every rank makes the same call and they share the run. The first alone
+  /// reads, writes and tells its observer; all return the summary, or throw the error.
+  parallel::Communicator* ranks = nullptr;
 };
 
 struct Progress {

@@ -1,4 +1,4 @@
-warpstep_layer(cli main.cpp console.cpp
+warpstep_layer(cli main.cpp console.cpp launch.cpp
   analyze.cpp
   bench_cluster.cpp bench_ensemble.cpp bench_melt.cpp bench_search.cpp devices.cpp example.cpp
   convert.cpp inspect.cpp plan.cpp plot.cpp run.cpp)

@@ -50,6 +50,7 @@ std::string bar(double fraction, int width) {
 Console::Console(bool json, bool quiet) : json_(json), quiet_(quiet), terminal_(on_terminal()) {}
 
 void Console::print(std::string_view text) {
+  if (muted_) return;
   erase_bar();
   first_done_ = -1;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
@@ -62,6 +63,7 @@ void Console::result(const run::Node& report, std::string_view text) {
 }
 
 int Console::fail(std::string_view message, int status) {
+  if (muted_) return status;
   erase_bar();
   say(fmt::format("error: {}\n", message));
   if (json_) {
@@ -118,7 +120,7 @@ void Console::catch_signals() {
   std::signal(SIGUSR1, [](int /*caught*/) { ++checkpoint_requests; });
 }
 
-void Console::count_as_alarm() { last_signal = SIGALRM; }
+void Console::count_as(int signal) { last_signal = signal; }
 
 void Console::forget_signal() { last_signal = 0; }
 
@@ -128,7 +130,7 @@ int Console::caught_signal() { return last_signal; }
 
 void Console::say_once(std::string line) {
   const auto [said, fresh] = said_.insert(std::move(line));
-  if (!fresh) return;
+  if (!fresh || muted_) return;
   erase_bar();
   say(*said);
 }

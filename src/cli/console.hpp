@@ -19,6 +19,9 @@ class Console : public Observer {
   [[nodiscard]] bool json() const { return json_; }
   [[nodiscard]] bool quiet() const { return quiet_; }
 
+  /// For a rank that follows: the leader speaks for all.
+  void mute() { muted_ = quiet_ = true; }
+
   /// To standard output. Throws RunError if it cannot be written.
   void print(std::string_view text);
   /// The report under --json, and otherwise the text.
@@ -33,8 +36,8 @@ class Console : public Observer {
 
   /// From now on SIGINT and SIGTERM ask for a clean stop, and SIGUSR1 for a checkpoint.
   static void catch_signals();
-  /// Gives a run that is out of time the exit status of SIGALRM.
-  static void count_as_alarm();
+  /// Gives a run that stopped for another reason the exit status of this signal.
+  static void count_as(int signal);
   /// For a failure, which must not pass for a clean stop.
   static void forget_signal();
   /// Zero if none has come.
@@ -49,6 +52,7 @@ class Console : public Observer {
   bool json_;
   bool quiet_;
   bool terminal_;
+  bool muted_ = false;
   bool bar_shown_ = false;
   std::set<std::string> said_;
 

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cpu/targets.hpp"
 #include "gpu/survey.hpp"
+#include "parallel/mpi.hpp"
 #include "warpstep/tune/device.hpp"
 
 namespace warpstep::cli {
@@ -44,10 +45,14 @@ run::Node survey_devices(std::string& text) {
   text += fmt::format("cpu    {}, {} thread{}, vector target {} (of {})\n", name, chosen.threads,
                       chosen.threads == 1 ? "" : "s", chosen.target, fmt::join(targets, ", "));
 
+  const std::string mpi = parallel::mpi::library();
+  text += fmt::format("mpi    {}\n", mpi.empty() ? "None in this build" : mpi);
+
   run::Node report;
   report.set("gpus", cards);
   report.set("gpu_obstacle", survey.obstacle);
   report.set("cpu", cpu.value);
+  report.set("mpi", mpi);
   return report;
 }
 

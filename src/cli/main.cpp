@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "cli/launch.hpp"
 #include "run/analyze/analyze.hpp"
 #include "run/field.hpp"
 #include "run/host.hpp"
@@ -75,7 +76,9 @@ void add_analysis_option(CLI::App& command, const run::analyze::Option& option, 
 /// The subcommands with their options, and what the user gave for them.
 class CommandLine {
  public:
-  CommandLine(Console& console, const Plotter& plotter) : console_(console) {
+  CommandLine(Console& console, const Plotter& plotter, parallel::Communicator* ranks)
+      : console_(console) {
+    run_.options.ranks = ranks;
     app_.set_version_flag("--version", fmt::format("warpstep {}", version()));
     app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     app_.require_subcommand(0, 1);
@@ -96,21 +99,39 @@ class CommandLine {
   }
 
   void execute(const std::vector<std::string>& words) {
+    std::exception_ptr refusal;
+    try {
+      parse(words);
+    } catch (const InputError&) {
+      refusal = std::current_exception();
+    }
+    // A rank's own --threads may be all that is wrong, and the others must not wait for it.
+    parallel::Communicator* ranks = run_.options.ranks;
+    const bool refused =
+        ranks != nullptr && ranks->reduce(refusal ? 1 : 0, parallel::Reduction::max) != 0;
+    if (refusal) std::rethrow_exception(refusal);
+    if (refused) throw InputError("Another rank's --threads is not a number of at least 1.");
+    if (action_) action_();
+  }
+
+ private:
+  /// Sets the action, unless it has answered already.
+  void parse(const std::vector<std::string>& words) {
     check_command(words);
     try {
       app_.parse(std::vector(words.rbegin(), words.rend()));
     } catch (const CLI::CallForVersion& call) {
+      action_ = {};
       return show("version", std::string(version()), fmt::format("{}\n", call.what()));
     } catch (const CLI::Success&) {
+      action_ = {};
       return show("help", app_.help(), app_.help());
     } catch (const CLI::ParseError& error) {
       throw InputError(fmt::format("{}. Add --help to see the options.", error.what()));
     }
     if (!action_) throw InputError("Give a command.\n\n" + app_.help());
-    action_();
   }
 
- private:
   /// `main` has read these already, so that even a mistyped command line gets its error as JSON.
   static void add_output_flags(CLI::App& command) {
     command.add_flag("--json")->description(
@@ -342,14 +363,19 @@ int main(const std::vector<std::string>& words, const Plotter& plotter) {
   const auto unless_signalled = [](int status) {
     return Console::caught_signal() != 0 ? signalled + Console::caught_signal() : status;
   };
+  parallel::Communicator* ranks = nullptr;
+  int status = 0;
   try {
-    CommandLine(console, plotter).execute(words);
-    return unless_signalled(0);
+    ranks = ranks_sharing(words);
+    if (ranks != nullptr && !ranks->leads()) console.mute();
+    CommandLine(console, plotter, ranks).execute(words);
+    status = unless_signalled(0);
   } catch (const InputError& error) {
-    return console.fail(error.what(), bad_input);
+    status = console.fail(error.what(), bad_input);
   } catch (const std::exception& error) {
-    return console.fail(run::cause_of(error), unless_signalled(run_failed));
+    status = console.fail(run::cause_of(error), unless_signalled(run_failed));
   }
+  return leave_together(ranks, status);
 }
 
 }  // namespace warpstep::cli

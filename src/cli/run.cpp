@@ -4,8 +4,10 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "cli/commands.hpp"
+#include "parallel/communicator.hpp"
 #include "run/output_folder.hpp"
 
 namespace warpstep::cli {
@@ -123,8 +125,11 @@ void run_command(const RunArguments& arguments, Console& console) {
     console.print(describe(summary));
   }
   if (summary.finished) return;
-  const bool timed_out = Console::caught_signal() == 0;
-  if (timed_out) Console::count_as_alarm();
+  const parallel::Communicator* ranks = arguments.options.ranks;
+  if (Console::caught_signal() == 0) {
+    Console::count_as(ranks != nullptr && ranks->heard().stop ? SIGTERM : SIGALRM);
+  }
+  const bool timed_out = Console::caught_signal() == SIGALRM;
   const std::string_view cause = timed_out ? "Out of time" : "Interrupted";
   if (summary.scan) {
     console.warn(

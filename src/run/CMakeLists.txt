@@ -2,13 +2,14 @@ warpstep_layer(run
   background.cpp checkpoint_archive.cpp checkpoint_files.cpp checkpoint_settings.cpp checkpoints.cpp
   csv.cpp csv_table.cpp devices.cpp distribution.cpp examples.cpp field.cpp folder_contents.cpp
   folder_lock.cpp fingerprint.cpp host.cpp json.cpp key_homes.cpp memory_log.cpp
-  keys.cpp kinds.cpp log.cpp measured_space.cpp node.cpp output_folder.cpp plans.cpp run.cpp
+  keys.cpp kinds.cpp log.cpp measured_space.cpp node.cpp output_folder.cpp plans.cpp ranks.cpp
+  roll_call.cpp run.cpp
   settings.cpp timeline.cpp tuning.cpp vars.cpp)
 warpstep_compile_quickly(warpstep_run)
 target_compile_features(warpstep_run PUBLIC cxx_std_20)
 target_link_libraries(warpstep_run
   PUBLIC warpstep::md warpstep::cluster warpstep::cpu warpstep::gpu warpstep::io warpstep::tune
-         warpstep::analysis
+         warpstep::analysis warpstep::parallel
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX)
 
 foreach(kind md gravity cluster ensemble scan)

@@ -10,7 +10,6 @@
 #include <system_error>
 #include <utility>
 
-#include "gpu/survey.hpp"
 #include "io/seal.hpp"
 #include "run/summary_file.hpp"
 #include "run/tuning.hpp"
@@ -37,17 +36,6 @@ std::vector<double> read_checkpoint_intervals(const Field& root) {
   return intervals;
 }
 
-/// A GPU architecture, or a processor's maker and vector target.
-std::string kind_of_device(const ChosenDevice& device) {
-  if (const auto* cpu = std::get_if<CpuDevice>(&device.device)) {
-    return fmt::format("cpu ({}, {})",
-                       device.identity.substr(0, device.identity.find_first_of(" ,")), cpu->target);
-  }
-  const auto card = std::ranges::find(gpu::survey().cards, std::get<GpuDevice>(device.device).index,
-                                      &gpu::Card::index);
-  return fmt::format("gpu (sm_{})", card->compute_capability);
-}
-
 }  // namespace
 
 OutputFolder::OutputFolder(Settings& settings, const RunOptions& options,
@@ -57,7 +45,8 @@ OutputFolder::OutputFolder(Settings& settings, const RunOptions& options,
       field_(folder_field(settings)),
       path_(settings.file.parent_path() / field_.name()),
       may_replace_(options.overwrite),
-      in_scan_(membership.in_scan) {
+      in_scan_(membership.in_scan),
+      ranks_(device.rank_count()) {
   lock();
   results_ = results_in(path_, &settings_);
   intervals_ = read_checkpoint_intervals(Field(settings.tree));
@@ -197,6 +186,7 @@ Summary OutputFolder::fill(const Observer& observer, const std::function<Summary
   open();
   try {
     Summary summary = run();
+    summary.ranks = ranks_;
     // The summary vouches for the other results.
     const io::Durable wait = durable();
     for (const std::string_view name : results_) {

@@ -89,6 +89,7 @@ class OutputFolder {
   std::filesystem::path path_;
   bool may_replace_;
   bool in_scan_;
+  int ranks_;
   mutable std::optional<FolderLock> lock_;
   Words results_;  ///< The files that are the run's own.
   Stopwatch age_;

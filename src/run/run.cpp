@@ -7,6 +7,7 @@
 
 #include "run/kinds.hpp"
 #include "run/plans.hpp"
+#include "run/ranks.hpp"
 #include "run/settings.hpp"
 #include "warpstep/version.hpp"
 
@@ -42,8 +43,10 @@ std::string Summary::json() const {
 }
 
 Summary run_file(const std::filesystem::path& file, const RunOptions& options, Observer& observer) {
-  run::Settings settings = run::read_settings(file, options.overrides);
-  return run::run_settings(settings, options, observer);
+  return run::together(options, observer, [&](Observer& hearing) {
+    run::Settings settings = run::read_settings(file, options.overrides);
+    return run::run_settings(settings, options, hearing);
+  });
 }
 
 Summary run_file(const std::filesystem::path& file, const RunOptions& options) {
@@ -52,8 +55,10 @@ Summary run_file(const std::filesystem::path& file, const RunOptions& options) {
 }
 
 Summary run_text(std::string_view toml, const RunOptions& options, Observer& observer) {
-  run::Settings settings = run::parse_settings(toml, "warpstep.toml", options.overrides);
-  return run::run_settings(settings, options, observer);
+  return run::together(options, observer, [&](Observer& hearing) {
+    run::Settings settings = run::parse_settings(toml, "warpstep.toml", options.overrides);
+    return run::run_settings(settings, options, hearing);
+  });
 }
 
 Summary run_text(std::string_view toml, const RunOptions& options) {

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -31,14 +32,32 @@ steps = 50
 """
 
 
+# Open MPI otherwise refuses root, and more ranks than cores. MPICH ignores these.
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+
+
+def mpirun(ranks):
+    return ["mpirun", "-n", str(ranks)]
+
+
 class Workspace:
-    """A folder with melt.toml in it, and a cache of its own."""
+    """A folder with melt.toml in it, and a cache of its own. It runs on so many `ranks`."""
 
     def __init__(self, folder, cache):
         self.folder = folder
         self.program = Path(os.environ.get("WARPSTEP", ROOT / "build/bin/warpstep")).resolve()
         self.environment = {**os.environ, "WARPSTEP_CACHE": str(cache), "OMP_NUM_THREADS": "1"}
+        self.environment.update(MPI_ENVIRONMENT)
         self.device = "auto"
+        self.ranks = 1
         self.write(MELT)
 
     def __truediv__(self, name):
@@ -56,7 +75,8 @@ class Workspace:
 
     def popen(self, *words, **streams):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
-        command = [self.program, *map(str, words)]
+        launcher = mpirun(self.ranks) if self.ranks > 1 and "run" in words else []
+        command = [*launcher, self.program, *map(str, words)]
         return subprocess.Popen(
             command, cwd=self.folder, env=self.environment, encoding="utf-8", **streams
         )
@@ -111,6 +131,13 @@ def device(request, work):
         (pytest.fail if required else pytest.skip)(f"No GPU: {obstacle}")
     work.device = request.param
     return request.param
+
+
+@pytest.fixture
+def mpi(work):
+    """Skips where `work.ranks` cannot be more than one."""
+    if not (shutil.which("mpirun") and work.json("devices")["mpi"]):
+        pytest.skip("No mpirun, or a build without MPI")
 
 
 @pytest.fixture

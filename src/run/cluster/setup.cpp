@@ -51,7 +51,7 @@ ClusterSetup assemble_cluster(cluster::Simulation simulation,
 
 tune::WisdomKey ClusterSetup::wisdom_key() const {
   const cluster::Workload& workload = simulation.workload();
-  return {.device = device.identity,
+  return {.device = device.tuning_identity(),
           .build = build_identity(),
           .workload = fmt::format("cluster, {}{}",
                                   workload.precision == Precision::mixed ? "mixed" : "double",

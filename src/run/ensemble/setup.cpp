@@ -109,7 +109,7 @@ std::int64_t EnsembleSetup::bodies() const { return std::ssize(model_.systems.id
 tune::Proposal EnsembleSetup::proposal() const { return pins_.applied_to(simulation_.proposal()); }
 
 tune::WisdomKey wisdom_key_of(const ensemble::Workload& workload, const ChosenDevice& device) {
-  return {.device = device.identity,
+  return {.device = device.tuning_identity(),
           .build = build_identity(),
           .workload = fmt::format(
               "ensemble, method {}, {} to {} bodies{}{}{}", static_cast<int>(workload.method),

@@ -127,7 +127,7 @@ tune::WisdomKey md_wisdom_key(const md::Workload& workload, const ChosenDevice& 
   const int dimensions = workload.frame.dimensions;
   const double reach = workload.max_cutoff > 0 ? workload.max_cutoff : 1.0;
   // The offsets keep the sizes positive, and make all that are too small to matter alike.
-  return {.device = device.identity,
+  return {.device = device.tuning_identity(),
           .build = build_identity(),
           .workload =
               fmt::format("md, {}-D, {}, pair form {}{}{}", dimensions,

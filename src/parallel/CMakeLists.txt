@@ -1,0 +1,8 @@
+warpstep_layer(parallel communicator.cpp crew.cpp launch.cpp message.cpp)
+target_link_libraries(warpstep_parallel PUBLIC warpstep::core)
+if(WARPSTEP_HAS_MPI)
+  target_sources(warpstep_parallel PRIVATE mpi.cpp)
+  target_link_libraries(warpstep_parallel PRIVATE MPI::MPI_CXX)
+else()
+  target_sources(warpstep_parallel PRIVATE no_mpi.cpp)
+endif()

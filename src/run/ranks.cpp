@@ -1,0 +1,140 @@
+#include "run/ranks.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+
+#include "parallel/crew.hpp"
+#include "parallel/launch.hpp"
+#include "run/host.hpp"
+#include "run/roll_call.hpp"
+
+namespace warpstep {
+
+parallel::Communicator* all_ranks() { return parallel::world(); }
+
+// For `parallel::Message`.
+static auto fields(Quantity& quantity) {
+  auto& [name, value] = quantity;
+  return std::tie(name, value);
+}
+
+namespace run {
+namespace {
+
+enum class Ending : std::uint8_t { summary, input_error, run_error };
+
+auto all_but_folder(auto& summary) {
+  auto& [kind, device, ranks, particles, time, seconds, plan, state_hash, finished, folder,
+         quantities, scan] = summary;
+  return std::tie(kind, device, ranks, particles, time, seconds, plan, state_hash, finished,
+                  quantities, scan);
+}
+
+/// A signal may reach only some of the ranks.
+class Hearing final : public Observer {
+ public:
+  Hearing(Observer& own, const parallel::Communicator& ranks) : own_(own), ranks_(ranks) {}
+
+  void note(std::string_view text) override { own_.note(text); }
+  void warn(std::string_view text) override { own_.warn(text); }
+  void progress(const Progress& progress) override { own_.progress(progress); }
+  [[nodiscard]] bool stop_requested() const override {
+    return own_.stop_requested() || ranks_.heard().stop;
+  }
+  [[nodiscard]] int checkpoints_requested() const override {
+    return std::max(own_.checkpoints_requested(), ranks_.heard().checkpoints);
+  }
+
+ private:
+  Observer& own_;
+  const parallel::Communicator& ranks_;
+};
+
+Summary lead(parallel::Communicator& ranks, Observer& observer,
+             const std::function<Summary(Observer&)>& work) {
+  using parallel::Message;
+  ranks.forget_stop();
+  Summary summary;
+  try {
+    Hearing hearing(observer, ranks);
+    summary = work(hearing);
+  } catch (const std::exception& error) {
+    const bool is_input = dynamic_cast<const InputError*>(&error) != nullptr;
+    const Ending ending = is_input ? Ending::input_error : Ending::run_error;
+    if (!ranks.broken()) parallel::release(ranks, Message::of(ending, cause_of(error)));
+    throw;
+  }
+  parallel::release(ranks,
+                    Message::of(Ending::summary, all_but_folder(summary), summary.folder.string()));
+  return summary;
+}
+
+std::unique_ptr<parallel::Servant> hire(parallel::Trade trade, const RunOptions& options,
+                                        ChosenDevice& device) {
+  switch (trade) {
+    case parallel::Trade::roll_call:
+      return answer_the_roll(options, device);
+
+    case parallel::Trade::md:
+      break;
+
+    case parallel::Trade::cluster:
+      break;
+
+    case parallel::Trade::ensemble:
+      break;
+
+    case parallel::Trade::scan:
+      break;
+  }
+  throw std::logic_error("No servant has this trade.");
+}
+
+parallel::Message serve(const RunOptions& options, Observer& observer) {
+  parallel::Communicator& ranks = *options.ranks;
+  ChosenDevice device;
+  ranks.watch([&] {
+    return parallel::Wishes{observer.stop_requested(), observer.checkpoints_requested()};
+  });
+  try {
+    parallel::Message farewell = parallel::follow(
+        ranks, [&](parallel::Trade trade) { return hire(trade, options, device); });
+    ranks.watch({});
+    return farewell;
+  } catch (const std::exception& error) {
+    ranks.fail(cause_of(error));
+    throw;
+  }
+}
+
+}  // namespace
+
+Summary together(const RunOptions& options, Observer& observer,
+                 const std::function<Summary(Observer&)>& work) {
+  if (options.ranks == nullptr) return work(observer);
+  if (options.ranks->leads()) return lead(*options.ranks, observer, work);
+
+  parallel::Message farewell = serve(options, observer);
+  const auto ending = farewell.take<Ending>();
+  if (ending == Ending::input_error) throw InputError(farewell.take<std::string>());
+  if (ending == Ending::run_error) throw RunError(farewell.take<std::string>());
+  Summary summary;
+  auto members = all_but_folder(summary);
+  farewell.take(members);
+  summary.folder = farewell.take<std::string>();
+  return summary;
+}
+
+bool same_everywhere(parallel::Communicator& ranks, std::string_view task) {
+  parallel::Message leaders = parallel::Message::of(std::string(task));
+  ranks.broadcast(leaders);
+  return ranks.reduce(leaders.take<std::string>() == task ? 0 : 1, parallel::Reduction::max) == 0;
+}
+
+}  // namespace run
+}  // namespace warpstep
