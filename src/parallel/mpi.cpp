@@ -74,8 +74,13 @@ class MpiTransport final : public Transport {
   [[nodiscard]] Seat seat() const override { return seat_; }
 
   [[nodiscard]] bool takes_device_memory() const override {
-#if (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+    // The library that is loaded may be another build than the one whose headers these are.
+#if defined(OMPI_HAVE_MPI_EXT_CUDA)
     return MPIX_Query_cuda_support() == 1;
+#elif defined(MPIX_GPU_SUPPORT_CUDA)  // MPICH and its relatives.
+    int supported = 0;
+    MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported);
+    return supported != 0;
 #else
     return false;
 #endif
