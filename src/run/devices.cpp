@@ -25,8 +25,9 @@ int share_of_cores(const parallel::Seat& seat) {
   return std::clamp(static_cast<int>(cores / seat.ranks), 1, usable_cores());
 }
 
-ChosenDevice on_cores(int threads, int share, Observer& observer) {
+ChosenDevice on_cores(int threads, int share, Observer& observer, const std::string& target = "") {
   CpuDevice cpu = choose_cpu(threads != 0 ? threads : share);
+  if (!target.empty()) cpu.target = target;
   cpu.threads = startable_threads(cpu.threads, observer);
   if (cpu.threads > share) {
     observer.warn(fmt::format(
@@ -95,6 +96,9 @@ ChosenDevice choose_device_at(const parallel::Seat& seat, const RunOptions& opti
   const int share = share_of_cores(seat);
   const std::string& wish = options.device;
   if (wish == "cpu") return on_cores(options.threads, share, observer);
+  if (wish.starts_with("cpu:") && std::ranges::count(vector_targets(), wish.substr(4)) > 0) {
+    return on_cores(options.threads, share, observer, wish.substr(4));
+  }
   const bool numbered = wish.starts_with("gpu:") && wish.size() > 4 &&
                         wish.find_first_not_of("0123456789", 4) == std::string::npos;
   if (wish != "auto" && wish != "gpu" && !numbered) {

@@ -12,6 +12,7 @@
 #include "parallel/launch.hpp"
 #include "run/host.hpp"
 #include "run/roll_call.hpp"
+#include "run/scan/servant.hpp"
 
 namespace warpstep {
 
@@ -90,7 +91,7 @@ std::unique_ptr<parallel::Servant> hire(parallel::Trade trade, const RunOptions&
       break;
 
     case parallel::Trade::scan:
-      break;
+      return serve_scan(device);
   }
   throw std::logic_error("No servant has this trade.");
 }

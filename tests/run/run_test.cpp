@@ -8,6 +8,8 @@
 #include <string>
 #include <tuple>
 
+#include "support/thread_ranks.hpp"
+
 namespace warpstep {
 namespace {
 
@@ -57,6 +59,20 @@ TEST_F(RunFile, StoppedBeforeItsStartWritesNothing) {
   Stopper stopper(0);
   EXPECT_THROW(run_file(melt, options, stopper), RunError);
   EXPECT_TRUE(std::filesystem::is_empty(folder));
+}
+
+TEST_F(RunFile, AScanGivesEveryRankTheSummaryOfOneProcess) {
+  options.overrides.insert(options.overrides.end(), {"scan.replicas=5", "stage.0.steps=20"});
+  options.overwrite = true;
+  const Summary alone = run_file(melt, options);
+  test::on_ranks(3, [&](parallel::Communicator& ranks) {
+    RunOptions own = options;
+    own.ranks = &ranks;
+    const Summary shared = run_file(melt, own);
+    EXPECT_EQ(shared.ranks, 3);
+    EXPECT_EQ(shared.quantity("finished_runs"), 5);
+    EXPECT_EQ(shared.state_hash, alone.state_hash);
+  });
 }
 
 }  // namespace

@@ -99,18 +99,19 @@ std::uint64_t hash_of_diameters(const System& system) {
 Rung read_rung(const Field& table, const MdModel& model) {
   std::vector<std::string> labels;
   for (const MdStage& stage : model.stages) labels.push_back(stage.label);
-  Rung rung{
-      .every =
-          table.require("every", "Add the steps between exchanges, like every = 100.").count(1),
-      .trades = read_acts_in(table, labels),
-      .seed = model.system.seed.value_or(0),
-      .diameters = hash_of_diameters(model.system),
-      .origin = table.node().origin.text()};
+  const std::int64_t every =
+      table.require("every", "Add the steps between exchanges, like every = 100.").count(1);
+  const std::vector<bool> trades = read_acts_in(table, labels);
+  Rung rung{.every = every,
+            .trades = {trades.begin(), trades.end()},
+            .seed = model.system.seed.value_or(0),
+            .diameters = hash_of_diameters(model.system),
+            .origin = table.node().origin.text()};
   if (!model.system.seed) {
     table.refuse("draws random numbers, and system.seed is missing. Add one, like seed = 1.");
   }
   for (std::size_t number = 0; number < labels.size(); ++number) {
-    if (rung.trades[number]) check_trades(table, model.stages[number]);
+    if (trades[number]) check_trades(table, model.stages[number]);
   }
   return rung;
 }

@@ -60,7 +60,7 @@ std::int64_t Trader::steps_to_next(const Leg& leg, std::int64_t step) const {
 bool Trader::meet(md::Simulation& simulation, std::size_t stage, bool wants_checkpoint,
                   const std::function<void()>& write_checkpoint) {
   Tempering::Bid bid;
-  if (tempering_.rung(rung_).trades[stage]) bid = bid_of(simulation, stage);
+  if (tempering_.rung(rung_).trades[stage] != 0) bid = bid_of(simulation, stage);
   bid.wants_checkpoint = wants_checkpoint;
   const std::optional<Tempering::Deal> deal = tempering_.meet(rung_, bid, standing_, stops());
   if (!deal) return false;

@@ -5,9 +5,9 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <chrono>
 #include <future>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 namespace warpstep::run {
@@ -69,14 +69,16 @@ class Crew::Hand : public Observer {
 
  private:
   void work(std::size_t job) {
-    std::exception_ptr failure;
+    parallel::Message result;
+    std::optional<JobFailure> failure;
     try {
       unpin_threads(threads_);
-      crew_.work_(job, threads_, *this);
+      result = crew_.work_(job, threads_, *this);
     } catch (...) {
-      failure = std::current_exception();
+      failure = describe_failure(std::current_exception());
     }
     const std::scoped_lock lock(mutex_, crew_.mutex_);
+    report_.result = std::move(result);
     report_.failure = std::move(failure);
     report_.ended = crew_.any_ended_ = true;
     crew_.ended_.notify_one();
@@ -93,49 +95,69 @@ class Crew::Hand : public Observer {
 Crew::Crew(std::size_t places, int cores, Work work)
     : places_(places), free_cores_(cores), work_(std::move(work)) {}
 
-Crew::~Crew() { stop(); }
+Crew::~Crew() { stop_ = true; }
 
-bool Crew::start(std::span<const std::size_t> jobs, std::size_t waiting) {
-  if (busy() > 0 && busy() + jobs.size() > places_) return false;
-  const std::size_t sharers = std::max(jobs.size(), std::min(places_ - busy(), waiting));
+void Crew::direct(const parallel::Wishes& wishes, std::span<const Party> parties) {
+  stop_ = stop_ || wishes.stop;
+  checkpoints_ = wishes.checkpoints;
+  waiting_.insert(waiting_.end(), parties.begin(), parties.end());
+  std::size_t jobs = 0;
+  for (const Party& party : waiting_) jobs += party.size();
+  for (; !stop_ && !waiting_.empty() && start(waiting_.front(), jobs); waiting_.pop_front()) {
+    jobs -= waiting_.front().size();
+  }
+}
+
+/// `waiting` counts the party's jobs and those behind it, which are to share the free cores.
+bool Crew::start(const Party& party, std::size_t waiting) {
+  const std::size_t busy = hands_.size();
+  if (!has_room(places_, busy, party)) return false;
+  const std::size_t sharers = std::max(party.size(), std::min(places_ - busy, waiting));
   const int threads = std::max(1, free_cores_ / static_cast<int>(sharers));
 
   std::list<Hand> fresh;
   std::promise<bool> go;
   const std::shared_future<bool> signal = go.get_future().share();
   try {
-    for (const std::size_t job : jobs) fresh.emplace_back(*this, job, threads, signal);
+    for (const std::size_t job : party) fresh.emplace_back(*this, job, threads, signal);
   } catch (const std::exception& error) {
     go.set_value(false);
-    if (busy() == 0) {
+    if (busy == 0) {
       throw RunError(fmt::format(
           "The system refuses {} more threads ({}). Raise the limits of ulimit -u and ulimit -v.",
-          jobs.size(), error.what()));
+          party.size(), error.what()));
     }
     // The jobs need some of what has run out.
-    places_ = std::max<std::size_t>(1, busy() / 2);
+    places_ = std::max<std::size_t>(1, busy / 2);
     return false;
   }
   go.set_value(true);
-  free_cores_ -= threads * static_cast<int>(jobs.size());
+  free_cores_ -= threads * static_cast<int>(party.size());
   hands_.splice(hands_.end(), fresh);
   return true;
 }
 
-std::vector<Crew::Report> Crew::listen() {
-  {
-    std::unique_lock lock(mutex_);
-    ended_.wait_for(lock, std::chrono::milliseconds(50),
-                    [&] { return any_ended_ || hands_.empty(); });
-    any_ended_ = false;
-  }
+bool Crew::wait(std::chrono::milliseconds longest) {
+  std::unique_lock lock(mutex_);
+  ended_.wait_for(lock, longest, [&] { return any_ended_; });
+  return std::exchange(any_ended_, false);
+}
+
+std::vector<Crew::Report> Crew::reports() {
   std::vector<Report> reports;
-  reports.reserve(busy());
+  reports.reserve(hands_.size());
   hands_.remove_if([&](Hand& hand) {
     const bool ended = reports.emplace_back(hand.report()).ended;
     if (ended) free_cores_ += hand.threads();
     return ended;
   });
+  const auto failure = stop_ ? std::optional(JobFailure{JobFailure::Cause::stop}) : std::nullopt;
+  for (const Party& party : waiting_) {
+    for (const std::size_t job : party) {
+      reports.push_back({.job = job, .ended = stop_, .failure = failure});
+    }
+  }
+  if (stop_) waiting_.clear();
   return reports;
 }
 

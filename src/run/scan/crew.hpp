@@ -1,18 +1,23 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
-#include <exception>
+#include <deque>
 #include <functional>
 #include <list>
 #include <mutex>
 #include <optional>
 #include <span>
 #include <string>
-#include <thread>
+#include <tuple>
 #include <vector>
 
+#include "parallel/communicator.hpp"
+#include "parallel/message.hpp"
+#include "run/scan/failure.hpp"
+#include "run/scan/ladders.hpp"
 #include "warpstep/run.hpp"
 
 namespace warpstep::run {
@@ -21,7 +26,7 @@ namespace warpstep::run {
 /// comes out on the thread that owns the crew.
 class Crew {
  public:
-  using Work = std::function<void(std::size_t job, int threads, Observer&)>;
+  using Work = std::function<parallel::Message(std::size_t job, int threads, Observer&)>;
 
   /// What a job has said so far.
   struct Report {
@@ -31,7 +36,8 @@ class Crew {
     std::optional<Progress> progress{};  ///< With no stage.
     std::int64_t first_done = 0;         ///< As of its first progress.
     bool ended = false;
-    std::exception_ptr failure{};
+    std::optional<JobFailure> failure{};
+    parallel::Message result{};  ///< If it has ended without one.
   };
 
   /// At most `places` jobs go at once, and share so many cores.
@@ -41,29 +47,44 @@ class Crew {
   /// Stops the jobs and waits for them.
   ~Crew();
 
-  /// Starts all of `jobs` or none, and says which. They need free places unless the crew is idle.
-  /// `waiting` counts these and the jobs to come. Throws RunError if they can never start.
-  bool start(std::span<const std::size_t> jobs, std::size_t waiting);
-  /// Waits a moment, or until a job ends. Gives a report of every job, the oldest first.
-  std::vector<Report> listen();
+  /// Passes the wishes on to the jobs, and takes on more. A party starts whole, once it has free
+  /// places or the crew is idle. Throws RunError if it can never start.
+  void direct(const parallel::Wishes& wishes, std::span<const Party> parties);
+  /// Returns early, and true, if a job has ended since the last call.
+  bool wait(std::chrono::milliseconds longest);
+  /// Of every job, the oldest first. One that has ended is then forgotten.
+  std::vector<Report> reports();
 
-  [[nodiscard]] std::size_t busy() const { return hands_.size(); }
-  void stop() { stop_ = true; }
-  void request_checkpoints(int count) { checkpoints_ = count; }
+  [[nodiscard]] bool idle() const { return hands_.empty() && waiting_.empty(); }
+  /// They become fewer if the system refuses a thread.
+  [[nodiscard]] std::size_t places() const { return places_; }
 
  private:
   class Hand;
+
+  bool start(const Party& party, std::size_t waiting);
 
   std::size_t places_;
   int free_cores_;
   Work work_;
   std::atomic<bool> stop_ = false;
   std::atomic<int> checkpoints_ = 0;
+  std::deque<Party> waiting_;
 
   std::mutex mutex_;
   std::condition_variable ended_;
   bool any_ended_ = false;
   std::list<Hand> hands_;
 };
+
+inline auto fields(Crew::Report& report) {
+  auto& [job, warnings, stage, progress, first_done, ended, failure, result] = report;
+  return std::tie(job, warnings, stage, progress, first_done, ended, failure, result.bytes());
+}
+
+/// Whether a party can start beside the `busy` jobs of a crew with so many places.
+inline bool has_room(std::size_t places, std::size_t busy, const Party& party) {
+  return busy == 0 || busy + party.size() <= places;
+}
 
 }  // namespace warpstep::run

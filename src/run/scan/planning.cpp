@@ -14,19 +14,16 @@ namespace {
 
 Node plan_scan_at(Settings& settings, const Venue& venue, Observer& observer) {
   const Scan scan(settings);
-  const std::size_t ladder = largest_party(form_parties(scan, settings.tree));
+  Workshop workshop(scan, settings, form_parties(scan, settings.tree), venue);
+  Dealer alone(workshop, nullptr);
   Digest digest(scan, observer);
-  Survey survey = survey_scan(scan, settings, venue, digest, observer);
+  Survey survey = survey_scan(scan, settings, alone, digest, observer);
   digest.close();
-  if (ladder > survey.together) {
-    survey.together = ladder;
-    survey.reason = "the runs of a ladder go together";
-  }
   Node& table = survey.plan.set("scan", Node::Table{});
   table.set("runs", static_cast<std::int64_t>(scan.runs()));
   table.set("points", static_cast<std::int64_t>(scan.points()));
   table.set("together", static_cast<std::int64_t>(survey.together));
-  table.set("reason", survey.reason);
+  table.set("reason", workshop.capacity().reason);
   return std::move(survey.plan);
 }
 

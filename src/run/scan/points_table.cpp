@@ -37,6 +37,7 @@ bool PointsTable::has_own_column(std::string_view name) {
 }
 
 void PointsTable::set(std::size_t run, RunStatus status, std::string reason) {
+  if (status == rows_[run].status && reason == rows_[run].reason) return;
   rows_[run].status = status;
   rows_[run].reason = std::move(reason);
   written_ = false;
@@ -47,6 +48,7 @@ void PointsTable::finish(std::size_t run, std::uint64_t state_hash, StageMeans m
   rows_[run].state_hash = state_hash;
   rows_[run].names = &*layouts_.insert(std::move(means.names)).first;
   rows_[run].means = std::move(means.values);
+  written_ = false;
 }
 
 std::int64_t PointsTable::count(RunStatus status) const {

@@ -3,22 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
-#include <exception>
 #include <functional>
 #include <optional>
 #include <span>
 #include <utility>
 
-#include "core/device_error.hpp"
-#include "io/output_file.hpp"
-#include "md/convoy.hpp"
-#include "run/host.hpp"
-#include "run/kinds.hpp"
-#include "run/md/run.hpp"
-#include "run/md/tempering.hpp"
 #include "run/output_folder.hpp"
-#include "run/scan/crew.hpp"
+#include "run/scan/dealer.hpp"
 #include "run/scan/folder.hpp"
 #include "run/scan/ladders.hpp"
 #include "run/scan/points_table.hpp"
@@ -29,48 +20,27 @@
 namespace warpstep::run {
 namespace {
 
-/// The cause of a failure if that is the disk or the card, and null if it is the run.
-std::exception_ptr common_fault(const std::exception_ptr& failure) {
-  try {
-    std::rethrow_exception(failure);
-  } catch (const std::nested_exception& outer) {
-    return common_fault(outer.nested_ptr());
-  } catch (const io::WriteError&) {
-    return failure;
-  } catch (const DeviceError&) {
-    return failure;
-  } catch (...) {
-    return nullptr;
-  }
-}
-
 /// A scan from its first run to its summary.
 class ScanRun {
  public:
   /// Writes nothing, and may yet refuse the input.
-  ScanRun(const Scan& scan, std::vector<Party> parties, Survey survey, const ChosenDevice& device,
-          const Venue& venue, Digest& digest, Observer& observer)
+  ScanRun(const Scan& scan, Survey survey, const ChosenDevice& device, Dealer& dealer,
+          Digest& digest, Observer& observer)
       : scan_(scan),
-        parties_(std::move(parties)),
+        parties_(dealer.workshop().parties()),
         survey_(std::move(survey)),
         device_(device),
-        venue_(venue),
+        dealer_(dealer),
         digest_(digest),
         observer_(observer),
-        together_(std::max(survey_.together, largest_party(parties_))),
-        seats_(scan.runs()),
         table_(scan, scan.path() / files::points),
         tally_(scan.runs()) {
-    if (!survey_.rungs.empty()) {
-      for (const Party& ladder : parties_) seat_ladder(ladder);
-    }
-    if (venue.card && survey_.together > 1)
-      convoy_.emplace(std::get<GpuDevice>(device.device), together_);
+    dealer_.prepare(survey_.rungs);
   }
 
   Summary run() {
     observer_.note(fmt::format("{} runs of up to {} particles, {} at a time, on {}", scan_.runs(),
-                               survey_.most_particles, together_, device_.label));
+                               survey_.demand.most_particles, survey_.together, device_.label));
     // Large runs first, so that no core is left idle while one of them ends.
     std::ranges::stable_sort(parties_, std::greater(), [&](const Party& party) {
       return survey_.particles[scan_.point_of(party.front())];
@@ -98,52 +68,34 @@ class ScanRun {
   }
 
  private:
-  /// A run's thread has its seat to itself, until it has ended.
-  struct Seat {
-    Company company;
-    Summary summary;
-    StageMeans means;
-  };
-
-  void seat_ladder(const Party& ladder) {
-    std::vector<Rung> rungs;
-    for (const std::size_t run : ladder) rungs.push_back(std::move(survey_.rungs[run]));
-    Tempering& tempering = ladders_.emplace_back(std::move(rungs));
-    for (std::size_t rung = 0; rung < ladder.size(); ++rung) {
-      seats_[ladder[rung]].company = {.tempering = &tempering, .rung = rung};
-    }
-  }
-
   /// Fills in the rows of the runs that had finished before.
   void recall(std::span<const Party> parties) {
     if (parties.empty()) return;
-    Crew crew(std::min<std::size_t>(together_, venue_.cores), venue_.cores,
-              [this](auto&&... arguments) { make(arguments...); });
-    for (auto party = parties.begin(); crew.busy() > 0 || party != parties.end();) {
-      while (party != parties.end() && crew.start(*party, scan_.runs())) ++party;
-      hear(crew.listen());
-    }
+    dealer_.deal(ScanTask::recall, parties, [this](std::span<Crew::Report> reports) {
+      hear(reports);
+      return Dealer::Direction{};
+    });
     observer_.note(
         fmt::format("{} of them had finished before.", table_.count(RunStatus::finished)));
   }
 
   void work_through(std::span<const Party> parties) {
-    Crew crew(survey_.together, venue_.cores, [this](auto&&... arguments) { make(arguments...); });
-    std::size_t waiting = 0;
-    for (const Party& party : parties) waiting += party.size();
-    for (auto party = parties.begin(); crew.busy() > 0 || party != parties.end();) {
-      if (observer_.stop_requested() || !fault_.empty()) {
-        crew.stop();
-        party = parties.end();
-      }
-      crew.request_checkpoints(observer_.checkpoints_requested());
-      for (; party != parties.end() && crew.start(*party, waiting); ++party) {
-        for (const std::size_t run : *party) table_.set(run, RunStatus::running);
-        waiting -= party->size();
-      }
+    tell_of_idle_ranks(parties.size());
+    dealer_.deal(ScanTask::make, parties, [this](std::span<Crew::Report> reports) {
+      hear(reports);
       refresh_table();
-      hear(crew.listen());
-    }
+      return Dealer::Direction{.wishes = {.stop = observer_.stop_requested() || !fault_.empty(),
+                                          .checkpoints = observer_.checkpoints_requested()}};
+    });
+  }
+
+  void tell_of_idle_ranks(std::size_t parties) {
+    const auto ranks = static_cast<std::size_t>(device_.rank_count());
+    if (parties == 0 || parties >= ranks) return;
+    observer_.note(fmt::format(
+        "There is work for only {} of the {} ranks, since each {} stays on one. Ask for fewer{}.",
+        parties, ranks, survey_.rungs.empty() ? "run of a scan" : "tempering ladder",
+        device_.is_cpu() ? ", with more cores each" : ""));
   }
 
   /// The runs need not end for this.
@@ -163,67 +115,34 @@ class ScanRun {
     since_written_ = {};
   }
 
-  /// On the run's own thread.
-  void make(std::size_t run, int threads, Observer& observer) {
-    Seat& seat = seats_[run];
-    if (convoy_) seat.company.convoy = &*convoy_;
-    // However the run ends, its ladder is not left waiting.
-    const auto leave = [&](const std::exception_ptr& fault) {
-      Tempering* ladder = seat.company.tempering;
-      if (ladder == nullptr) return;
-      if (fault || observer.stop_requested()) ladder->halt(fault);
-      ladder->leave(seat.company.rung);
-    };
-    try {
-      RunOptions options = venue_.options;
-      options.threads = threads;
-      Settings settings = scan_.settings_of(run);
-      const Kind& kind = kind_of(settings);
-      seat.summary = kind.name == "md" ? run_md_among(settings, options, seat.company, observer)
-                                       : kind.run(settings, options, observer);
-      leave(nullptr);
-      if (!seat.summary.finished) return;
-      seat.means =
-          stage_means(scan_.path_of(run) / files::log, settings.tree.find("repeat") != nullptr);
-    } catch (...) {
-      leave(common_fault(std::current_exception()));
-      throw;
-    }
-  }
-
-  void hear(const std::vector<Crew::Report>& reports) {
-    for (const Crew::Report& report : reports) hear(report);
+  void hear(std::span<Crew::Report> reports) {
+    for (Crew::Report& report : reports) hear(report);
     tally_.show(reports, observer_);
   }
 
-  void hear(const Crew::Report& report) {
+  void hear(Crew::Report& report) {
     const std::size_t run = report.job;
     for (const std::string& text : report.warnings) digest_.warn(run, text);
-    if (!report.ended) return;
-    if (report.failure) return hear_failure(run, report.failure);
-    Seat seat = std::exchange(seats_[run], {});
+    if (!report.ended) return table_.set(run, RunStatus::running);
+    if (report.failure) return hear_failure(run, *report.failure);
+    auto outcome = report.result.take<RunOutcome>();
     const std::int64_t made = report.progress ? report.progress->done - report.first_done : 0;
-    tally_.add(run, seat.summary,
+    tally_.add(run, outcome,
                survey_.past[run] != RunStatus::waiting ? std::optional(made) : std::nullopt);
-    seat.summary.finished ? table_.finish(run, seat.summary.state_hash, std::move(seat.means))
-                          : table_.set(run, RunStatus::stopped);
+    outcome.finished ? table_.finish(run, outcome.state_hash, std::move(outcome.means))
+                     : table_.set(run, RunStatus::stopped);
   }
 
-  void hear_failure(std::size_t run, const std::exception_ptr& failure) {
-    std::string reason;
-    try {
-      std::rethrow_exception(failure);
-    } catch (const StoppedBeforeStart&) {
+  void hear_failure(std::size_t run, const JobFailure& failure) {
+    if (failure.cause == JobFailure::Cause::stop) {
       return table_.set(
           run, survey_.past[run] == RunStatus::waiting ? RunStatus::waiting : RunStatus::stopped);
-    } catch (const std::exception& error) {
-      reason = cause_of(error);
-      if (fault_.empty() && common_fault(failure)) fault_ = reason;
     }
+    if (fault_.empty() && failure.cause == JobFailure::Cause::fault) fault_ = failure.reason;
     if (++failures_ <= most_failures_shown && fault_.empty()) {
-      observer_.warn(fmt::format("{} failed: {}", scan_.describe(run), reason));
+      observer_.warn(fmt::format("{} failed: {}", scan_.describe(run), failure.reason));
     }
-    table_.set(run, RunStatus::failed, std::move(reason));
+    table_.set(run, RunStatus::failed, failure.reason);
   }
 
   /// Their scatter would pass for an error of zero.
@@ -241,8 +160,9 @@ class ScanRun {
     const std::int64_t finished = table_.count(RunStatus::finished);
     const std::int64_t failed = table_.count(RunStatus::failed);
     Summary summary =
-        tally_.complete({.kind = survey_.kind,
+        tally_.complete({.kind = survey_.demand.kind,
                          .device = device_.label,
+                         .ranks = device_.rank_count(),
                          .seconds = seconds,
                          .plan = {},
                          .state_hash = table_.state_hash(),
@@ -255,9 +175,9 @@ class ScanRun {
                                         {"failed_runs", failed},
                                         {"unfinished_runs", runs - finished - failed}},
                          .scan = true});
-    if (convoy_) {
-      summary.quantities.insert(summary.quantities.end(), {{"gpu_seconds", convoy_->seconds()},
-                                                           {"launches", convoy_->launches()}});
+    if (const std::optional<CardUse> use = dealer_.card_use()) {
+      summary.quantities.insert(summary.quantities.end(),
+                                {{"gpu_seconds", use->seconds}, {"launches", use->launches}});
     }
     return summary;
   }
@@ -268,13 +188,9 @@ class ScanRun {
   std::vector<Party> parties_;
   Survey survey_;
   const ChosenDevice& device_;
-  const Venue& venue_;
+  Dealer& dealer_;
   Digest& digest_;
   Observer& observer_;
-  std::size_t together_;  ///< A ladder goes whole, even if that is more than planned.
-  std::optional<md::Convoy> convoy_;
-  std::deque<Tempering> ladders_;
-  std::vector<Seat> seats_;
   PointsTable table_;
   std::int64_t failures_ = 0;
   std::string fault_;  ///< The first failure that would strike the other runs too.
@@ -300,10 +216,11 @@ Summary run_scan(Settings& settings, const RunOptions& options, Observer& observ
   std::vector<Party> parties = form_parties(scan, settings.tree);
   const ChosenDevice device = choose_device(options, observer);
   ScanFolder folder(scan, settings, options);
-  const Venue venue = venue_on(device, folder.resumes());
+  Workshop workshop(scan, settings, std::move(parties), venue_on(device, folder.resumes()));
+  Dealer dealer(workshop, device.ranks);
   Digest digest(scan, observer);
-  Survey survey = survey_scan(scan, settings, venue, digest, observer);
-  ScanRun runs(scan, std::move(parties), std::move(survey), device, venue, digest, observer);
+  ScanRun runs(scan, survey_scan(scan, settings, dealer, digest, observer), device, dealer, digest,
+               observer);
   if (observer.stop_requested()) throw StoppedBeforeStart();
   folder.open();
   Summary summary = folder.close(runs.run());

@@ -41,19 +41,17 @@ void Tally::show(std::span<const Crew::Report> reports, Observer& observer) {
                      .time = oldest->progress->time});
 }
 
-void Tally::add(std::size_t run, const Summary& summary, std::optional<std::int64_t> made) {
-  sum_.particles += summary.particles;
-  if (!first_run_ || std::abs(summary.time) > std::abs(sum_.time)) sum_.time = summary.time;
+void Tally::add(std::size_t run, const RunOutcome& outcome, std::optional<std::int64_t> made) {
+  sum_.particles += outcome.particles;
+  if (!first_run_ || std::abs(outcome.time) > std::abs(sum_.time)) sum_.time = outcome.time;
   if (!first_run_ || run < *first_run_) {
     first_run_ = run;
-    sum_.plan = summary.plan;
+    sum_.plan = outcome.plan;
   }
-  if (summary.kind != "md") return;
-  const auto steps = static_cast<std::int64_t>(summary.quantity("steps"));
-  steps_ += steps;
-  const auto new_steps = static_cast<double>(made.value_or(steps));
+  steps_ += outcome.steps;
+  const auto new_steps = static_cast<double>(made.value_or(outcome.steps));
   steps_made_ += new_steps;
-  particle_steps_made_ += new_steps * static_cast<double>(summary.particles);
+  particle_steps_made_ += new_steps * static_cast<double>(outcome.particles);
 }
 
 Summary Tally::complete(Summary summary) const {

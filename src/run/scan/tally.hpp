@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "run/scan/crew.hpp"
+#include "run/scan/workshop.hpp"
 #include "warpstep/run.hpp"
 
 namespace warpstep::run {
@@ -20,7 +21,7 @@ class Tally {
   void show(std::span<const Crew::Report> reports, Observer& observer);
 
   /// `made` is the part of its steps that a run made in this call, if it was resumed.
-  void add(std::size_t run, const Summary& summary, std::optional<std::int64_t> made);
+  void add(std::size_t run, const RunOutcome& outcome, std::optional<std::int64_t> made);
   /// With the quantities that are sums over runs, after the counts of runs that `summary` has.
   [[nodiscard]] Summary complete(Summary summary) const;
 
