@@ -22,7 +22,6 @@ neighbor {skin} bin
 neigh_modify delay 0 every 1 check yes
 timestep 0.005
 fix 1 all nve
-run 200
 """
 
 
@@ -38,7 +37,7 @@ def main() -> None:
         steps = arguments.steps or max(200, 6_000_000 // particles)
         rates = {}
         for skin in arguments.skins:
-            script = SCRIPT.format(cells=cells, skin=skin)
+            script = SCRIPT.format(cells=cells, skin=skin) + "run 200"
             rates[skin] = round(steps_per_second(arguments.program, script, steps), 1)
         print(f"lammps N={particles} steps/s={max(rates.values())} by skin {rates}", flush=True)
 

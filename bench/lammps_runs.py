@@ -1,4 +1,4 @@
-"""Runs LAMMPS on one core for the benchmarks.
+"""Runs LAMMPS for the benchmarks.
 
 It uses its `opt` styles and checks its lists every step, so that, like Warpstep, it misses no pair.
 """
@@ -8,12 +8,13 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 
 
-def steps_per_second(program: str, script: str, steps: int) -> float:
-    """Runs a script and then `steps` more steps, which it times by processor time."""
+def time_loop(command: Sequence[str], script: str, steps: int) -> tuple[float, float]:
+    """Runs a script and then `steps` more steps. Returns their wall time and processor time."""
     done = subprocess.run(
-        [program, "-suffix", "opt", "-log", "none", "-nocite"],
+        [*command, "-suffix", "opt", "-log", "none", "-nocite"],
         input=f"{script}\nrun {steps}\n",
         capture_output=True,
         text=True,
@@ -22,8 +23,13 @@ def steps_per_second(program: str, script: str, steps: int) -> float:
     seconds = re.findall(r"^Loop time of (\S+)", done.stdout, flags=re.MULTILINE)
     percent = re.findall(r"^(\S+)% CPU use", done.stdout, flags=re.MULTILINE)
     if done.returncode != 0 or not seconds:
-        sys.exit(f"{program} failed:\n{(done.stdout + done.stderr)[-600:]}")
-    return steps / (float(seconds[-1]) * float(percent[-1]) / 100)
+        sys.exit(f"{command[-1]} failed:\n{(done.stdout + done.stderr)[-600:]}")
+    return float(seconds[-1]), float(seconds[-1]) * float(percent[-1]) / 100
+
+
+def steps_per_second(program: str, script: str, steps: int) -> float:
+    """On one core, by processor time."""
+    return steps / time_loop([program], script, steps)[1]
 
 
 def positive(text: str) -> int:
