@@ -26,6 +26,7 @@ nanobind_add_module(warpstep_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB
   bindings/md.cpp
   bindings/module.cpp
   bindings/planner.cpp
+  bindings/ranks.cpp
   bindings/tuner.cpp
   bindings/runs.cpp
   bindings/values.cpp

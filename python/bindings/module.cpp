@@ -10,6 +10,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   module.attr("version") = python::to_text(warpstep::version());
   python::mind_manners();
+  python::bind_ranks(module);
   python::bind_runs(module);
   python::bind_md(module);
   python::bind_cluster(module);

@@ -7,6 +7,7 @@ namespace warpstep::python {
 
 namespace nb = nanobind;
 
+void bind_ranks(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_md(nb::module_& module);
 void bind_cluster(nb::module_& module);

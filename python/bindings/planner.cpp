@@ -29,7 +29,8 @@ nb::object plan_run(nb::handle source, const nb::dict& keywords, nb::handle devi
     arguments.sweep_seconds = sweep->positive();
     if (!arguments.gpu.empty()) sweep->refuse("needs the device itself. Leave out gpu.");
   }
-  run::Settings settings = read_run(source, keywords.get("set", nb::none()), "plan");
+  RunSource unread = to_source(source, keywords.get("set", nb::none()), "plan");
+  run::Settings settings = released([&](Observer&) { return std::move(unread).read(); });
   return to_python(released(
       [&](Observer& observer) { return cli::report_plan(settings, arguments, observer); }));
 }

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "bindings/arrays.hpp"
-#include "bindings/manners.hpp"
 #include "warpstep/error.hpp"
 
 namespace warpstep::python {
@@ -154,19 +153,28 @@ run::Settings to_settings(nb::handle tables, std::string_view source) {
   return settings;
 }
 
-run::Settings read_run(nb::handle source, nb::handle set, std::string_view caller) {
+std::string RunSource::text() const {
+  const auto* tables = std::get_if<run::Settings>(&given);
+  std::string all = tables != nullptr ? to_inline_toml(tables->tree) : std::get<std::string>(given);
+  for (const std::string& change : overrides) all += '\0' + change;
+  return all;
+}
+
+run::Settings RunSource::read() && {
+  auto* tables = std::get_if<run::Settings>(&given);
+  if (tables == nullptr) return run::read_settings(std::get<std::string>(given), overrides);
+  run::apply_overrides(*tables, overrides);
+  return std::move(*tables);
+}
+
+RunSource to_source(nb::handle source, nb::handle set, std::string_view caller) {
   std::vector<std::string> overrides;
   const Node changes = set.is_none() ? Node{} : to_node(set, fmt::format("{} (set)", caller));
   const auto* entries = changes.as<Node::Table>();
   if (entries == nullptr) throw nb::type_error("set is not a dict of keys and their values.");
   for (const Node& entry : *entries) overrides.push_back(entry.key + '=' + to_inline_toml(entry));
-  if (!is_a(source, "Mapping")) {
-    const std::string path = to_string(source, "source");
-    return released([&](Observer&) { return run::read_settings(path, overrides); });
-  }
-  run::Settings settings = to_settings(source, caller);
-  run::apply_overrides(settings, overrides);
-  return settings;
+  if (is_a(source, "Mapping")) return {to_settings(source, caller), std::move(overrides)};
+  return {to_string(source, "source"), std::move(overrides)};
 }
 
 std::string to_string(nb::handle text, std::string_view name) {

@@ -3,6 +3,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
+#include <vector>
 
 #include "bindings/module.hpp"
 #include "run/memory_log.hpp"
@@ -21,9 +23,19 @@ run::Node to_node(nb::handle value, std::string_view source);
 /// A mapping of tables. Its paths are relative to the working folder.
 run::Settings to_settings(nb::handle tables, std::string_view source);
 
+/// A run as a script gives it. Its members need no GIL.
+struct RunSource {
+  std::variant<std::string, run::Settings> given;  ///< A file that is not read yet, or tables.
+  std::vector<std::string> overrides;
+
+  /// Equal for equal sources.
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] run::Settings read() &&;
+};
+
 /// From a run file's path or a mapping of tables, with the changes in `set`, which is None or maps
 /// keys like "system.cells" to values.
-run::Settings read_run(nb::handle source, nb::handle set, std::string_view caller);
+RunSource to_source(nb::handle source, nb::handle set, std::string_view caller);
 
 /// The argument `name`, which is a str or a path.
 std::string to_string(nb::handle text, std::string_view name);

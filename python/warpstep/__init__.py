@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from warpstep._planner import devices as devices
     from warpstep._planner import plan as plan
     from warpstep._planner import plan_grid as plan_grid
+    from warpstep._ranks import rank as rank
+    from warpstep._ranks import rank_count as rank_count
     from warpstep._runs import Result as Result
     from warpstep._runs import example as example
     from warpstep._runs import run as run
@@ -44,6 +46,7 @@ _HOMES = {
     "read_table": "_tables",
     **dict.fromkeys(["Trajectory", "convert", "inspect", "read", "read_bodies", "write"], "_files"),
     **dict.fromkeys(["devices", "plan", "plan_grid"], "_planner"),
+    **dict.fromkeys(["rank", "rank_count"], "_ranks"),
     **dict.fromkeys(["Result", "example", "run", "scan"], "_runs"),
     **dict.fromkeys(["Trial", "Tuner"], "_tuner"),
 }

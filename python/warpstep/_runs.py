@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
@@ -10,6 +11,7 @@ from warpstep import _core
 from warpstep._arrays import Table
 from warpstep._functions import tabulated, with_rows
 from warpstep._manners import InputError, RunError
+from warpstep._ranks import on_ranks
 from warpstep._tables import path_of, read_table
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -98,18 +100,23 @@ def run(
     resume: bool = False,
     overwrite: bool = False,
     max_seconds: float | None = None,
+    share: bool | None = None,
 ) -> Result:
     """Runs a run file, or a dict of its tables, and writes the output folder as the command does.
 
     `set` changes keys, like `{"system.cells": 20}`. `folder` stands in for `output.folder`, and
     starts from the working folder. After `max_seconds` the result has `finished` false, and after
     Ctrl-C there is a checkpoint too: `resume=True` goes on from either.
+
+    Under mpirun, ranks that all make the same call share one run. `share=False` keeps a run on
+    the calling rank, and `share=True` insists on sharing, in a script that uses mpi4py too.
     """
     changes = _changes(set)
     if folder is not None:
         changes["output.folder"] = path_of(folder, "folder").absolute()
     keywords = {"resume": resume, "overwrite": overwrite, "max_seconds": max_seconds}
-    return Result(*_core.run(with_rows(source), changes, device, threads, keywords))
+    call = partial(_core.run, with_rows(source), changes, device, threads, keywords)
+    return Result(*on_ranks(call, share))
 
 
 def scan(

@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from launcher import MPI_ENVIRONMENT, mpirun
 
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = [] if os.environ.get("WARPSTEP_INSTALLED") == "1" else [str(ROOT / "build/python")]
@@ -22,18 +23,25 @@ def _own_folder_and_cache(tmp_path, tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def python():
-    """Runs code in a fresh interpreter, and returns what it printed."""
+    """Runs code in a fresh interpreter, and returns what it printed. It keeps `stderr`."""
 
-    def run(code, *arguments, status=0):
+    def run(code, *arguments, status=0, ranks=1):
         path = os.pathsep.join([*PACKAGE, *filter(None, [os.environ.get("PYTHONPATH")])])
         done = subprocess.run(
-            [sys.executable, "-c", code, *map(str, arguments)],
-            env={**os.environ, "PYTHONPATH": path, "MPLBACKEND": "agg"},
+            [
+                *(mpirun(ranks) if ranks > 1 else []),
+                sys.executable,
+                "-c",
+                code,
+                *map(str, arguments),
+            ],
+            env={**os.environ, **MPI_ENVIRONMENT, "PYTHONPATH": path, "MPLBACKEND": "agg"},
             capture_output=True,
             encoding="utf-8",
             timeout=300,
             check=False,
         )
+        run.stderr = done.stderr
         assert done.returncode == status, done.stderr
         return done.stdout
 
