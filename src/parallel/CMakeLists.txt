@@ -1,4 +1,4 @@
-warpstep_layer(parallel communicator.cpp crew.cpp launch.cpp message.cpp)
+warpstep_layer(parallel all_gather.cpp communicator.cpp crew.cpp launch.cpp message.cpp)
 target_link_libraries(warpstep_parallel PUBLIC warpstep::core)
 if(WARPSTEP_HAS_MPI)
   target_sources(warpstep_parallel PRIVATE mpi.cpp)
@@ -6,3 +6,5 @@ if(WARPSTEP_HAS_MPI)
 else()
   target_sources(warpstep_parallel PRIVATE no_mpi.cpp)
 endif()
+# In objects of their own, so that a library that starts no ranks, as libsapporo.so, loads no MPI.
+set_source_files_properties(launch.cpp mpi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

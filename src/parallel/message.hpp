@@ -67,13 +67,13 @@ class Message {
     } else if constexpr (is_flat<T>) {
       append(std::as_bytes(std::span(&value, 1)));
     } else if constexpr (requires { std::tuple_size<T>::value; }) {
-      std::apply([this](const auto&... parts) { put(parts...); }, value);
+      std::apply([this](const auto&... parts) { this->put(parts...); }, value);
     } else if constexpr (requires { value.has_value(); }) {
       put(value.has_value());
       if (value) put(*value);
     } else if constexpr (requires { value.index(); }) {
       put(value.index());
-      std::visit([this](const auto& held) { put(held); }, value);
+      std::visit([this](const auto& held) { this->put(held); }, value);
     } else if constexpr (is_flat_array<T>) {
       put(value.size());
       append(std::as_bytes(std::span(value)));
@@ -91,7 +91,7 @@ class Message {
     } else if constexpr (is_flat<T>) {
       extract(std::as_writable_bytes(std::span(&value, 1)));
     } else if constexpr (requires { std::tuple_size<T>::value; }) {
-      std::apply([this](auto&... parts) { take(parts...); }, value);
+      std::apply([this](auto&... parts) { this->take(parts...); }, value);
     } else if constexpr (requires { value.has_value(); }) {
       value.reset();
       if (take<bool>()) value = take<typename T::value_type>();

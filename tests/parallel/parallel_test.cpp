@@ -3,10 +3,12 @@
 #include <rapidcheck.h>
 
 #include <map>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <variant>
 
+#include "parallel/all_gather.hpp"
 #include "parallel/crew.hpp"
 #include "support/thread_ranks.hpp"
 
@@ -28,6 +30,21 @@ struct Parcel {
 auto fields(Parcel& parcel) {
   auto& [name, rows, knobs, note] = parcel;
   return std::tie(name, rows, knobs, note);
+}
+
+TEST(AllGather, FillsEveryRankInOneRoundOrInSeveral) {
+  for (const int size : {1, 3, 16, 37}) {
+    test::on_ranks(size, [](Communicator& ranks) {
+      for (const std::size_t count : {0, 2, 100}) {
+        std::vector<std::size_t> items(count), expected(count);
+        std::iota(expected.begin(), expected.end(), 1);
+        const auto [first, end] = equal_share(count, ranks.rank(), ranks.size());
+        for (std::size_t item = first; item < end; ++item) items[item] = item + 1;
+        all_gather(ranks, items.data(), count, sizeof(std::size_t));
+        EXPECT_EQ(items, expected);
+      }
+    });
+  }
 }
 
 TEST(Message, GivesBackWhatWasPut) {
