@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -44,7 +45,17 @@ struct Outset {
   Clock clock;
   Tariff tariff;
   Precision precision;
+  /// If not null, each has such an engine, and all are asked for the same batches.
+  parallel::Communicator* ranks = nullptr;
 };
+
+/// `collect`, for an engine whose batches have ended when `advance` returns.
+inline std::optional<tune::Cost> take_oldest(std::deque<tune::Cost>& costs) {
+  if (costs.empty()) return std::nullopt;
+  const tune::Cost cost = costs.front();
+  costs.pop_front();
+  return cost;
+}
 
 namespace cpu {
 Tariff tariff(const Workload& workload);
@@ -57,5 +68,11 @@ Tariff tariff(const Workload& workload);
 std::unique_ptr<Engine> make_engine(const Outset& outset, GpuDevice device);
 std::unique_ptr<ForceSum> make_force_sum(GpuDevice device, Precision precision);
 }  // namespace cuda
+
+inline std::unique_ptr<Engine> make_engine(const Outset& outset, const Device& device) {
+  const auto* processor = std::get_if<CpuDevice>(&device);
+  return processor != nullptr ? cpu::make_engine(outset, *processor)
+                              : cuda::make_engine(outset, std::get<GpuDevice>(device));
+}
 
 }  // namespace warpstep::cluster

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cluster/engine.hpp"
+#include "cluster/ranks.hpp"
 
 namespace warpstep::cluster {
 namespace {
@@ -18,8 +19,10 @@ std::size_t pairs_between_questions(const Device& device) {
 
 class InterruptibleSum final : public ForceSum {
  public:
-  InterruptibleSum(const Device& device, GivesUp gives_up)
-      : sum_(make_force_sum(device, Precision::full)),
+  InterruptibleSum(const Device& device, GivesUp gives_up, parallel::Communicator* ranks)
+      : sum_(ranks != nullptr ? lead_sums(device, *ranks)
+                              : make_force_sum(device, Precision::full)),
+        ranks_(ranks != nullptr ? ranks->size() : 1),
         pairs_(pairs_between_questions(device)),
         gives_up_(std::move(gives_up)) {}
 
@@ -27,7 +30,7 @@ class InterruptibleSum final : public ForceSum {
 
   void begin(std::size_t slots, double time, double softening_squared,
              std::span<const Target> targets, Watch watch) override {
-    const std::size_t most = std::max(pairs_ / (slots + 1), least_targets);
+    const std::size_t most = ranks_ * std::max(pairs_ / (slots + 1), least_targets);
     forces_.clear();
     // One part is always summed, or the next `store` would bring its slots a second time.
     do {
@@ -46,6 +49,7 @@ class InterruptibleSum final : public ForceSum {
   static constexpr std::size_t least_targets = 64;
 
   std::unique_ptr<ForceSum> sum_;
+  std::size_t ranks_;
   std::size_t pairs_;
   GivesUp gives_up_;
   std::vector<Force> forces_;
@@ -53,8 +57,9 @@ class InterruptibleSum final : public ForceSum {
 
 }  // namespace
 
-std::unique_ptr<ForceSum> make_interruptible_sum(const Device& device, GivesUp gives_up) {
-  return std::make_unique<InterruptibleSum>(device, std::move(gives_up));
+std::unique_ptr<ForceSum> make_interruptible_sum(const Device& device, GivesUp gives_up,
+                                                 parallel::Communicator* ranks) {
+  return std::make_unique<InterruptibleSum>(device, std::move(gives_up), ranks);
 }
 
 std::unique_ptr<ForceSum> make_force_sum(const Device& device, Precision precision) {

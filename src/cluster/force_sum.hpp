@@ -11,6 +11,10 @@
 #include "core/device.hpp"
 #include "warpstep/error.hpp"
 
+namespace warpstep::parallel {
+class Communicator;
+}
+
 namespace warpstep::cluster {
 
 /// A body that attracts. With no mass it is an empty slot, and nobody's neighbour.
@@ -62,7 +66,9 @@ class Interrupted : public Error {
 };
 
 /// In double precision, for the sums over all bodies that lie outside the block steps. Its `begin`
-/// waits for the forces, and may throw Interrupted.
-std::unique_ptr<ForceSum> make_interruptible_sum(const Device& device, GivesUp gives_up);
+/// waits for the forces, and may throw Interrupted. The leader of `ranks`, if any, shares it with
+/// them.
+std::unique_ptr<ForceSum> make_interruptible_sum(const Device& device, GivesUp gives_up,
+                                                 parallel::Communicator* ranks);
 
 }  // namespace warpstep::cluster

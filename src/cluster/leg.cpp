@@ -9,6 +9,7 @@
 
 #include "cluster/conversion.hpp"
 #include "cluster/host_steps.hpp"
+#include "cluster/ranks.hpp"
 #include "warpstep/error.hpp"
 
 namespace warpstep::cluster {
@@ -27,7 +28,7 @@ Tariff tariff_on(const Device& device, const Workload& workload) {
 }  // namespace
 
 Leg::Leg(Snapshot start, const System& system, const Stage& stage, const Device& device,
-         ForceSum& sum)
+         parallel::Communicator* ranks, ForceSum& sum)
     : start_(std::move(start)),
       system_(system),
       stage_(stage),
@@ -62,11 +63,11 @@ Leg::Leg(Snapshot start, const System& system, const Stage& stage, const Device&
   for (const Level level : state_.levels) lowest = std::min(lowest, level);
   Clock clock{};
   clock.next = std::int64_t{1} << lowest;
-  start_engine(clock, device);
+  start_engine(clock, device, ranks);
 }
 
 Leg::Leg(LegRecord record, const System& system, const Stage& stage, const Device& device,
-         ForceSum& sum)
+         parallel::Communicator* ranks, ForceSum& sum)
     : start_(std::move(record.start)),
       system_(system),
       stage_(stage),
@@ -85,15 +86,14 @@ Leg::Leg(LegRecord record, const System& system, const Stage& stage, const Devic
   // These two were settled by the bodies as they were at tick 0.
   scheme_.stars_velocity = record.stars_velocity;
   workload_.precision = record.precision;
-  start_engine(record.clock, device);
+  start_engine(record.clock, device, ranks);
 }
 
-void Leg::start_engine(const Clock& clock, const Device& device) {
+void Leg::start_engine(const Clock& clock, const Device& device, parallel::Communicator* ranks) {
   scheme_.rounding = workload_.precision == Precision::mixed ? 0x1p-18 : 0x1p-40;
-  const Outset outset{state_, scheme_, clock, tariff_, workload_.precision};
-  const auto* processor = std::get_if<CpuDevice>(&device);
-  engine_ = processor != nullptr ? cpu::make_engine(outset, *processor)
-                                 : cuda::make_engine(outset, std::get<GpuDevice>(device));
+  workload_.ranks = ranks != nullptr ? ranks->size() : 1;
+  const Outset outset{state_, scheme_, clock, tariff_, workload_.precision, ranks};
+  engine_ = ranks != nullptr ? lead_engines(outset, device) : make_engine(outset, device);
 }
 
 Scheme Leg::scheme_for(const Stage& stage) const {

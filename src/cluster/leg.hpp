@@ -18,10 +18,10 @@ class Leg {
  public:
   /// The system and the sum must outlive it. Throws InputError if a star's force is not finite.
   Leg(Snapshot start, const System& system, const Stage& stage, const Device& device,
-      ForceSum& sum);
+      parallel::Communicator* ranks, ForceSum& sum);
   /// Goes on from a sound record. Throws InputError if it was not made under such a stage.
   Leg(LegRecord record, const System& system, const Stage& stage, const Device& device,
-      ForceSum& sum);
+      parallel::Communicator* ranks, ForceSum& sum);
 
   /// The last tick that is not after a time.
   [[nodiscard]] std::int64_t tick_of(double time) const;
@@ -59,7 +59,7 @@ class Leg {
   Snapshot sketch();
 
  private:
-  void start_engine(const Clock& clock, const Device& device);
+  void start_engine(const Clock& clock, const Device& device, parallel::Communicator* ranks);
   [[nodiscard]] Snapshot to_rows(const std::vector<Body>& bodies, double elapsed,
                                  double time) const;
   Look look_after(double elapsed, double time);

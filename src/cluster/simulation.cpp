@@ -56,17 +56,18 @@ bool have_same_levels(const Scheme& a, const Scheme& b) {
 /// Joins legs into a run: a new one begins with each stage, and after each merger.
 class Simulation::Run {
  public:
-  Run(System system, Device device, GivesUp gives_up)
+  Run(System system, Device device, GivesUp gives_up, parallel::Communicator* ranks)
       : system_(std::move(system)),
         device_(std::move(device)),
-        sum_(make_interruptible_sum(device_, std::move(gives_up))) {}
+        ranks_(ranks),
+        sum_(make_interruptible_sum(device_, std::move(gives_up), ranks)) {}
 
   void restore(Record record, Stage stage) {
     if (!is_sound(record)) {
       throw InputError("The parts of the stored state do not fit each other.");
     }
     stage.duration = record.stage_duration;
-    leg_ = std::make_unique<Leg>(std::move(record.leg), system_, stage, device_, *sum_);
+    leg_ = std::make_unique<Leg>(std::move(record.leg), system_, stage, device_, ranks_, *sum_);
     stage_ = std::move(stage);
     start_ = record.stage_start;
     aim_ = time();
@@ -109,7 +110,7 @@ class Simulation::Run {
       log(leg_->take_events());
       LegRecord record = leg_->record();
       if (!turns && clock().now > 0 && change_tick(record, scheme.tick, scheme.max_level)) {
-        leg_ = std::make_unique<Leg>(std::move(record), system_, stage, device_, *sum_);
+        leg_ = std::make_unique<Leg>(std::move(record), system_, stage, device_, ranks_, *sum_);
       } else if (stopped_) {
         return;
       } else {
@@ -142,11 +143,7 @@ class Simulation::Run {
   }
 
   std::optional<tune::Cost> collect(bool wait) {
-    if (!collected_.empty()) {
-      const tune::Cost cost = collected_.front();
-      collected_.pop_front();
-      return cost;
-    }
+    if (!collected_.empty()) return take_oldest(collected_);
     const std::optional<tune::Cost> cost = leg_->engine().collect(wait);
     if (cost) settle();
     return cost;
@@ -215,7 +212,7 @@ class Simulation::Run {
   }
 
   std::unique_ptr<Leg> make_leg(Snapshot start, const Stage& stage) {
-    return std::make_unique<Leg>(std::move(start), system_, stage, device_, *sum_);
+    return std::make_unique<Leg>(std::move(start), system_, stage, device_, ranks_, *sum_);
   }
 
   /// `last` are the events with which the present leg ends.
@@ -286,6 +283,7 @@ class Simulation::Run {
 
   System system_;
   Device device_;
+  parallel::Communicator* ranks_;
   std::unique_ptr<ForceSum> sum_;
   Stage stage_;
   std::unique_ptr<Leg> leg_;
@@ -299,13 +297,14 @@ class Simulation::Run {
   std::optional<Ending> ending_;
 };
 
-Simulation::Simulation(System system, const Stage& stage, const Device& device, GivesUp gives_up)
-    : run_(std::make_unique<Run>(std::move(system), device, std::move(gives_up))) {
+Simulation::Simulation(System system, const Stage& stage, const Device& device, GivesUp gives_up,
+                       parallel::Communicator* ranks)
+    : run_(std::make_unique<Run>(std::move(system), device, std::move(gives_up), ranks)) {
   run_->begin_stage(first_snapshot(run_->system()), stage);
 }
 Simulation::Simulation(Record record, System system, const Stage& stage, const Device& device,
-                       GivesUp gives_up)
-    : run_(std::make_unique<Run>(std::move(system), device, std::move(gives_up))) {
+                       GivesUp gives_up, parallel::Communicator* ranks)
+    : run_(std::make_unique<Run>(std::move(system), device, std::move(gives_up), ranks)) {
   run_->restore(std::move(record), stage);
 }
 Simulation::Simulation(Simulation&&) noexcept = default;

@@ -23,15 +23,17 @@ namespace warpstep::cluster {
 ///     const Snapshot& then = simulation.snapshot();
 ///
 /// Aiming and looking never change an orbit. Whatever sums all forces throws Interrupted once
-/// `gives_up` says so, and leaves the simulation as it was.
+/// `gives_up` says so, and leaves the simulation as it was. With `ranks`, it lives on their leader,
+/// and the others serve it: see ranks.hpp.
 class Simulation {
  public:
   /// Throws InputError, naming the bodies, if they cannot be started.
-  Simulation(System system, const Stage& stage, const Device& device, GivesUp gives_up = {});
+  Simulation(System system, const Stage& stage, const Device& device, GivesUp gives_up = {},
+             parallel::Communicator* ranks = nullptr);
   /// Goes on from a record, without a force. `system` has no bodies. The stage's duration is the
   /// record's, until `set_duration`. Throws InputError if the three do not belong together.
   Simulation(Record record, System system, const Stage& stage, const Device& device,
-             GivesUp gives_up = {});
+             GivesUp gives_up = {}, parallel::Communicator* ranks = nullptr);
   Simulation(Simulation&&) noexcept;
   Simulation& operator=(Simulation&&) noexcept;
   ~Simulation();

@@ -14,6 +14,7 @@ struct Workload {
   std::int64_t tracers = 0;
   Precision precision = Precision::mixed;  ///< `full` also if single precision lacks the range.
   bool watches = false;                    ///< Whether each step looks for near misses.
+  int ranks = 1;
 };
 
 Workload describe(const System& system, const Stage& stage);

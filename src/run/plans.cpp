@@ -63,7 +63,8 @@ Pins::Pins(const Field& root, const tune::Space& own, const tune::Space& foreign
         fields_.push_back(field);
       }
     } else {
-      observer.warn(field.message("is ignored: it is a knob of the other kind of device."));
+      observer.warn(field.message(
+          "is ignored: it is a knob of the other kind of device, or of several ranks."));
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <tuple>
 
+#include "cluster/ranks.hpp"
 #include "parallel/crew.hpp"
 #include "parallel/launch.hpp"
 #include "run/host.hpp"
@@ -85,7 +86,7 @@ std::unique_ptr<parallel::Servant> hire(parallel::Trade trade, const RunOptions&
       break;
 
     case parallel::Trade::cluster:
-      break;
+      return cluster::make_servant(device.device, *options.ranks);
 
     case parallel::Trade::ensemble:
       break;

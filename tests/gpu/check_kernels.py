@@ -40,11 +40,17 @@ RUNS += [
         for method in ("wh", "hermite", "radau")
     ),
 ]
+# For the kernels that no run on one rank launches.
+TESTS = {
+    "grape6": ("test_grape6", "*AnyInt*:*Fresh*:*InDouble"),
+    "cluster ranks": ("test_cluster", "*MoreThanTheBodies/GPU*:*FromSeveralThreadBlocks/GPU*"),
+}
 
 
 def command_of(run: str, programs: Path) -> list[str]:
-    if run == "grape6":
-        return [str(programs / "test_grape6"), "--gtest_filter=*AnyInt*:*Fresh*:*InDouble"]
+    if run in TESTS:
+        program, tests = TESTS[run]
+        return [str(programs / program), f"--gtest_filter={tests}"]
     example, *settings = run.split()
     words = [str(programs / "warpstep"), "run", str(ROOT / f"examples/{example}.toml"), "--quiet"]
     return [*words, "--device", "gpu", *(f"--set={setting}" for setting in settings)]
@@ -53,7 +59,7 @@ def command_of(run: str, programs: Path) -> list[str]:
 def is_clean(tool: str, run: str, programs: Path) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         command = command_of(run, programs)
-        if run != "grape6":
+        if run not in TESTS:
             command.append(f"--set=output.folder={folder}/out")
         done = subprocess.run(
             ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9", *command],
@@ -75,7 +81,7 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        runs = [run for run in (*RUNS, "grape6") if re.search(arguments.pattern, run)]
+        runs = [run for run in (*RUNS, *TESTS) if re.search(arguments.pattern, run)]
         cases = product(TOOLS, runs)
         clean = list(pool.map(lambda case: is_clean(*case, arguments.programs), cases))
     print(f"{sum(clean)} of {len(clean)} are clean")

@@ -20,7 +20,16 @@ struct Solo {
   void for_each(std::size_t count, Work work) const {
     for (std::size_t number = 0; number < count; ++number) work(number);
   }
+
+  template <class Work>
+  void once(Work work) const {
+    work();
+  }
 };
+
+inline constexpr std::size_t leaf_size = leaf_groups * group_size;
+
+constexpr std::size_t leaves_in(std::size_t slots) { return (slots + leaf_size - 1) / leaf_size; }
 
 struct SumRequest {
   std::size_t targets;
@@ -43,8 +52,8 @@ class SourceTable {
     const std::size_t groups = (slots + group_size - 1) / group_size;
     orbits_.resize(groups);
     points_.resize(groups);
-    leaf_totals_.resize(leaves() * few_targets);
     slots_ = slots;
+    leaf_totals_.resize(leaves() * few_targets);
     for (std::size_t slot = kept; slot < groups * group_size; ++slot) store(slot, {});
   }
 
@@ -83,7 +92,25 @@ class SourceTable {
     }
   }
 
+  /// Leaves the joining to the caller: `take(k, leaf, total)` is given each leaf's own sum.
+  template <class Crew, class Take>
+  void sum_each_leaf(Crew& crew, const SumRequest& request, std::span<const Probe<Real>> probes,
+                     Take take) {
+    if (request.predicts)
+      crew.for_each(leaves(), [&](std::size_t leaf) { predict(leaf, request.time); });
+    const std::size_t batches = (probes.size() + few_targets - 1) / few_targets;
+    crew.for_each(leaves() * batches, [&](std::size_t task) {
+      const std::size_t leaf = task / batches;
+      const std::size_t first = task % batches * few_targets;
+      const std::size_t count = std::min(few_targets, probes.size() - first);
+      std::array<Total, few_targets> totals;
+      add_leaf(leaf, request, probes.subspan(first, count), totals.data());
+      for (std::size_t k = 0; k < count; ++k) take(first + k, leaf, totals[k]);
+    });
+  }
+
   [[nodiscard]] std::size_t size() const { return slots_; }
+  [[nodiscard]] std::size_t leaves() const { return leaves_in(slots_); }
   [[nodiscard]] std::size_t bytes() const {
     return orbits_.size() * (sizeof(OrbitGroup) + sizeof(PointGroup<Real>)) +
            leaf_totals_.size() * sizeof(Total);
@@ -135,9 +162,6 @@ class SourceTable {
     });
   }
 
-  [[nodiscard]] std::size_t leaves() const {
-    return (points_.size() + leaf_groups - 1) / leaf_groups;
-  }
   [[nodiscard]] std::size_t groups_in(std::size_t leaf) const {
     return std::min(leaf_groups, points_.size() - leaf * leaf_groups);
   }

@@ -7,10 +7,24 @@
 /// The phases of a block step on either side of the sum.
 namespace warpstep::cluster::cuda {
 
-/// Predicts every star, and makes a target of each body whose step ends now. Targets come in any
-/// order, on which nothing depends.
-template <Watch watch, class Real>
-__device__ void gather_block(const Job<Real>& job, std::int64_t now, Board& board) {
+__device__ inline void barrier() {
+  if (gridDim.x == 1) {
+    __syncthreads();
+  } else {
+    grid_barrier();
+  }
+}
+
+template <class Real>
+__device__ Probe<Real> probe_at(const Body& body, std::uint32_t place, double elapsed) {
+  const Orbit orbit = predicted(body.orbit, elapsed);
+  return make_probe<Real>(orbit.position, orbit.velocity, static_cast<std::int32_t>(place), elapsed,
+                          body.radius);
+}
+
+/// Predicts every star, and calls `take_due(probe)` for each body whose step ends now.
+template <Watch watch, class Real, class TakeDue>
+__device__ void predict_block(const Job<Real>& job, std::int64_t now, TakeDue take_due) {
   const Scheme& scheme = job.scheme;
   const Level top = scheme.top_level(now);
   const std::uint32_t slots = job.sum.points.rows * row_size;
@@ -22,11 +36,9 @@ __device__ void gather_block(const Job<Real>& job, std::int64_t now, Board& boar
 
     const Body& body = job.bodies[place];
     const double elapsed = scheme.elapsed(level, now);
-    const Orbit orbit = predicted(body.orbit, elapsed);
-    const Probe<Real> probe = make_probe<Real>(
-        orbit.position, orbit.velocity, static_cast<std::int32_t>(place), elapsed, body.radius);
+    const Probe<Real> probe = probe_at<Real>(body, place, elapsed);
     const double mass = body.mass;
-    if (level <= top) job.sum.probes[atomicAdd(&board.targets, 1)] = probe;
+    if (level <= top) take_due(probe);
     if (!is_star) return;
     store_point(job.sum.points, place, probe, mass);
     if constexpr (watch != Watch::none) {
@@ -35,13 +47,21 @@ __device__ void gather_block(const Job<Real>& job, std::int64_t now, Board& boar
   });
 }
 
+/// Targets come in any order, on which nothing depends.
 template <Watch watch, class Real>
-__device__ void finish_block(const Job<Real>& job, std::int64_t now, std::uint32_t targets,
-                             Board& board) {
+__device__ void gather_block(const Job<Real>& job, std::int64_t now, Board& board) {
+  predict_block<watch>(job, now, [&](const Probe<Real>& probe) {
+    job.sum.probes[atomicAdd(&board.targets, 1)] = probe;
+  });
+}
+
+/// `for_each_force(take)` calls `take(place, force)` in one thread for each body of the block.
+template <Watch watch, class Real, class ForEachForce>
+__device__ void correct_block(const Job<Real>& job, std::int64_t now, Board& board,
+                              ForEachForce for_each_force) {
   const Level top = job.scheme.top_level(now);
   Level lowest = top;
-  join_shares<watch>(job.sum, targets, [&](std::uint32_t target, const Force& force) {
-    const auto place = static_cast<std::uint32_t>(job.sum.probes[target].label);
+  for_each_force([&](std::uint32_t place, const Force& force) {
     Body body = job.bodies[place];
     Level level = job.levels[place];
     const auto [incident, jump, bend, host] =
@@ -62,6 +82,16 @@ __device__ void finish_block(const Job<Real>& job, std::int64_t now, std::uint32
     if (incident.halts()) atomicOr(&board.halted, 1);
   });
   if (lowest < top) atomicMax(&board.descent, top - lowest);
+}
+
+template <Watch watch, class Real>
+__device__ void finish_block(const Job<Real>& job, std::int64_t now, std::uint32_t targets,
+                             Board& board) {
+  correct_block<watch>(job, now, board, [&](auto take) {
+    join_shares<watch>(job.sum, targets, [&](std::uint32_t target, const Force& force) {
+      take(static_cast<std::uint32_t>(job.sum.probes[target].label), force);
+    });
+  });
 }
 
 template <class Real>

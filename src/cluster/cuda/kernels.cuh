@@ -4,8 +4,10 @@
 
 #include "cluster/cuda/block_step.cuh"
 #include "cluster/cuda/kernels.hpp"
+#include "cluster/cuda/shared_block.cuh"
 
 /// Block steps are `run_blocks` alone, or a graph of `gather`, `sum`, `finish`, `carry` and `turn`.
+/// On several cards they are `run_shared_blocks`.
 /// A `ForceSum` is `receive`, `predict`, the same `sum`, and `deliver`.
 namespace warpstep::cluster::cuda {
 
@@ -13,12 +15,16 @@ __device__ inline bool goes_on(const Clock& clock, Order order, std::int64_t wor
   return clock.has_block_by(order.limit) && clock.work - work_before < order.work;
 }
 
-__device__ inline void barrier() {
-  if (gridDim.x == 1) {
-    __syncthreads();
-  } else {
-    grid_barrier();
+/// The whole grid calls this, once it has corrected the block.
+template <Watch watch, class Real>
+__device__ void close_block(const Job<Real>& job, const Board& board, Clock& clock) {
+  barrier();
+  if (watch != Watch::none && board.satellites > 0) {
+    carry_satellites(job, board.satellites);
+    barrier();
   }
+  if (leads_block()) pass_block(job, board, clock);
+  __syncthreads();
 }
 
 /// Each thread block keeps its own clock, and all keep the same time.
@@ -44,18 +50,63 @@ __global__ void __launch_bounds__(max_block_size, 1)
     sum_shares<watch>(job.sum, targets);
     barrier();
     finish_block<watch>(job, clock.next, targets, board);
-    barrier();
-    if (watch != Watch::none && board.satellites > 0) {
-      carry_satellites(job, board.satellites);
-      barrier();
-    }
-    if (leads_block()) pass_block(job, board, clock);
-    __syncthreads();
+    close_block<watch>(job, board, clock);
   }
   barrier();
   if (!leads_grid()) return;
   job.control->boards = {};
   *receipt = job.control->clock = clock;
+}
+
+/// The same on one of several cards. It returns once it has summed its share of a block that they
+/// share, and is launched again when the forces are `pooled`.
+template <class Real, Watch watch>
+__global__ void __launch_bounds__(max_block_size, 1)
+    run_shared_blocks(const __grid_constant__ Job<Real> job,
+                      const __grid_constant__ Division division,
+                      const __grid_constant__ Order order, bool pooled, Handover* receipt) {
+  __shared__ Clock clock;
+  __shared__ std::int64_t work_before;
+  if (leads_block()) {
+    clock = job.control->clock;
+    work_before = clock.work;
+  }
+  __syncthreads();
+  Board& board = job.control->boards[0];
+  if (pooled && division.host_forces != nullptr) {
+    copy_forces(division.host_forces, {0, board.targets}, division.forces);
+    barrier();
+  }
+  std::uint32_t shared_targets = 0;
+  for (bool has_forces = pooled; shared_targets == 0; has_forces = true) {
+    if (has_forces) {
+      correct_block<watch>(job, clock.next, board, [&](auto take) {
+        for_each_index(board.targets, [&](std::uint32_t number) {
+          take(division.places[number], division.forces[number]);
+        });
+      });
+      close_block<watch>(job, board, clock);
+    }
+    if (!goes_on(clock, order, work_before)) break;
+    list_block(job, division, clock.next, board);
+    predict_block<watch>(job, clock.next, [](const Probe<Real>& /*probe*/) {});
+    barrier();
+    sum_shares<watch>(job.sum, division.share_of(board.targets).count);
+    barrier();
+    const Share share = division.share_of(board.targets);
+    join_shares<watch>(job.sum, share.count, [&](std::uint32_t target, const Force& force) {
+      division.forces[share.first + target] = force;
+    });
+    if (division.shares(board.targets)) {
+      shared_targets = board.targets;
+    } else {
+      barrier();
+    }
+  }
+  barrier();
+  if (shared_targets > 0 && division.host_forces != nullptr)
+    copy_forces(division.forces, division.share_of(shared_targets), division.host_forces);
+  if (leads_grid()) *receipt = {job.control->clock = clock, shared_targets};
 }
 
 template <class Real, Watch watch>
@@ -135,6 +186,7 @@ Kernels kernels_of() {
   kernels.sum = address(sum<Real, watch>);
   if constexpr (watch != Watch::nearest) {
     kernels.run_blocks = address(run_blocks<Real, watch>);
+    kernels.run_shared_blocks = address(run_shared_blocks<Real, watch>);
     kernels.gather = address(gather<Real, watch>);
     kernels.finish = address(finish<Real, watch>);
     kernels.carry = address(carry<Real>);

@@ -126,6 +126,38 @@ struct Job {
   Control* control;
 };
 
+/// A run of a block's targets.
+struct Share {
+  std::uint32_t first, count;
+};
+
+/// One card's part in the block steps of several.
+struct Division {
+  std::uint32_t rank, ranks;
+  std::int64_t least_targets;   ///< Every card makes a smaller block for itself.
+  std::uint32_t* block_counts;  ///< One for each thread block.
+  // For each body of the block.
+  std::uint32_t* places;
+  Force* forces;
+  Force* host_forces;  ///< Null if the ranks pool `forces` where they are.
+
+  [[nodiscard]] constexpr bool shares(std::uint32_t targets) const {
+    return targets >= least_targets;
+  }
+
+  /// As `parallel::equal_share` has it.
+  [[nodiscard]] constexpr Share share_of(std::uint32_t targets) const {
+    if (!shares(targets)) return {0, targets};
+    const auto first = static_cast<std::uint32_t>(std::uint64_t{targets} * rank / ranks);
+    return {first, static_cast<std::uint32_t>(std::uint64_t{targets} * (rank + 1) / ranks) - first};
+  }
+};
+
+struct Handover {
+  Clock clock;
+  std::uint32_t shared_targets;  ///< Of the block that waits for the other cards' forces, or 0.
+};
+
 /// One call of a `ForceSum`. The host's arrays are pinned, and read or written in place.
 template <class Real>
 struct Request {

@@ -49,7 +49,7 @@ double kinetic_energy(const Bodies& bodies, std::span<const double> shares) {
 }
 
 double potential_energy(const Bodies& bodies, std::span<const double> shares, const Device& device,
-                        const GivesUp& gives_up) {
+                        const GivesUp& gives_up, parallel::Communicator* ranks) {
   std::vector<Source> sources(shares.size());
   std::vector<Target> targets(shares.size());
   for (std::uint32_t star = 0; star < shares.size(); ++star) {
@@ -58,7 +58,7 @@ double potential_energy(const Bodies& bodies, std::span<const double> shares, co
     sources[star].mass = shares[star];
     sources[star].slot = star;
   }
-  const auto sum = make_interruptible_sum(device, gives_up);
+  const auto sum = make_interruptible_sum(device, gives_up, ranks);
   sum->store(sources);
   sum->begin(sources.size(), 0, 0, targets, Watch::none);
   const std::span<const Force> forces = sum->finish();
@@ -71,7 +71,8 @@ double potential_energy(const Bodies& bodies, std::span<const double> shares, co
 
 }  // namespace
 
-Bodies realise(const Sphere& sphere, const std::optional<Device>& device, const GivesUp& gives_up) {
+Bodies realise(const Sphere& sphere, const std::optional<Device>& device, const GivesUp& gives_up,
+               parallel::Communicator* ranks) {
   std::vector<double> shares = draw_masses(sphere);
   const double drawn_mass = std::accumulate(shares.begin(), shares.end(), 0.0);
   const double mass = sphere.total_mass.value_or(drawn_mass);
@@ -85,7 +86,8 @@ Bodies realise(const Sphere& sphere, const std::optional<Device>& device, const 
 
   const bool exact = device && sphere.stars > 1;
   const double kinetic = exact ? kinetic_energy(bodies, shares) : 0.25;
-  const double potential = exact ? potential_energy(bodies, shares, *device, gives_up) : -0.5;
+  const double potential =
+      exact ? potential_energy(bodies, shares, *device, gives_up, ranks) : -0.5;
   const double length = -2 * potential * sphere.virial_radius;
   const double speed = std::sqrt(sphere.virial_ratio / (2 * kinetic) *
                                  sphere.gravitational_constant * mass / sphere.virial_radius);

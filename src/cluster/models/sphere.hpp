@@ -36,6 +36,6 @@ struct Sphere {
 /// potential on, two or more stars have the virial radius and ratio exactly; otherwise they have
 /// them as nearly as chance allows.
 Bodies realise(const Sphere& sphere, const std::optional<Device>& device,
-               const GivesUp& gives_up = {});
+               const GivesUp& gives_up = {}, parallel::Communicator* ranks = nullptr);
 
 }  // namespace warpstep::cluster

@@ -71,8 +71,7 @@ Node plan_cluster_for(Settings& settings, std::string_view gpu, Observer& observ
       populate(std::move(model.source), model.precision, std::nullopt, observer).system,
       model.stages.front().physics);
   tune::Proposal proposal = cluster::propose(workload, card);
-  proposal =
-      read_cluster_pins(settings, proposal.space, workload, false, observer).applied_to(proposal);
+  proposal = read_cluster_pins(settings, proposal.space, workload, observer).applied_to(proposal);
   return report_plans(card.name, bodies_of(workload), proposal, proposal.guess);
 }
 

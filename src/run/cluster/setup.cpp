@@ -32,8 +32,8 @@ ClusterSetup assemble_cluster(cluster::Simulation simulation,
                               const cluster::Conservation& conservation,
                               std::vector<std::int64_t> first_hosts, Settings& settings,
                               ClusterModel& model, ChosenDevice device, Observer& observer) {
-  Pins pins = read_cluster_pins(settings, simulation.proposal().space, simulation.workload(),
-                                device.is_cpu(), observer);
+  Pins pins =
+      read_cluster_pins(settings, simulation.proposal().space, simulation.workload(), observer);
   std::ignore = pins.applied_to(simulation.proposal());
   const bool isolated = std::ranges::all_of(
       model.stages, [](const ClusterStage& stage) { return stage.physics.fields.empty(); });
@@ -78,11 +78,12 @@ ClusterSetup set_up(Settings& settings, ClusterModel model, ChosenDevice device,
   const std::filesystem::path source =
       model.source.start.file.empty() ? settings.file : model.source.start.file;
   check_card_memory(model.source.size, device, settings);
-  auto [system, first_hosts] =
-      populate(std::move(model.source), model.precision, device.device, observer, gives_up);
+  auto [system, first_hosts] = populate(std::move(model.source), model.precision, device.device,
+                                        observer, gives_up, device.ranks);
   std::optional<cluster::Simulation> simulation;
   try {
-    simulation.emplace(std::move(system), model.stages.front().physics, device.device, gives_up);
+    simulation.emplace(std::move(system), model.stages.front().physics, device.device, gives_up,
+                       device.ranks);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", source.string(), error.what()));
   }
@@ -105,17 +106,21 @@ ClusterSetup restore(Archive& archive, std::size_t stage, Settings& settings, Cl
   archive.require(stage < model.stages.size(), "checkpoint/stage");
   check_card_memory(system.ids.size(), device, settings);
   cluster::Simulation simulation(std::move(record), std::move(system), model.stages[stage].physics,
-                                 device.device, gives_up);
+                                 device.device, gives_up, device.ranks);
   return assemble_cluster(std::move(simulation),
                           archive.get<cluster::Conservation>("cluster/conservation"),
                           std::move(first_hosts), settings, model, std::move(device), observer);
 }
 
-Pins read_cluster_pins(Settings& settings, const tune::Space& own,
-                       const cluster::Workload& workload, bool on_cpu, Observer& observer) {
-  const tune::Proposal foreign = on_cpu ? cluster::propose(workload, tune::built_in_gpu("h100"))
-                                        : cluster::propose(workload, choose_cpu(0));
-  return {Field(settings.tree), own, foreign.space, observer};
+Pins read_cluster_pins(Settings& settings, const tune::Space& own, cluster::Workload workload,
+                       Observer& observer) {
+  // A run file serves on any device and any number of ranks.
+  workload.ranks = 2;
+  tune::Space foreign = cluster::propose(workload, CpuDevice{}).space;
+  workload.ranks = 1;
+  const tune::Proposal card = cluster::propose(workload, tune::built_in_gpu("h100"));
+  for (const tune::Knob& knob : card.space.knobs()) foreign.add(knob);
+  return {Field(settings.tree), own, foreign, observer};
 }
 
 }  // namespace warpstep::run

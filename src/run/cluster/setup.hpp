@@ -53,7 +53,7 @@ ClusterSetup restore(Archive& archive, std::size_t stage, Settings& settings, Cl
                      ChosenDevice device, Observer& observer, const cluster::GivesUp& gives_up);
 
 /// `[plan]` for a device of one kind whose space is `own`.
-Pins read_cluster_pins(Settings& settings, const tune::Space& own,
-                       const cluster::Workload& workload, bool on_cpu, Observer& observer);
+Pins read_cluster_pins(Settings& settings, const tune::Space& own, cluster::Workload workload,
+                       Observer& observer);
 
 }  // namespace warpstep::run

@@ -157,10 +157,11 @@ void give_stars_radius(Bodies& bodies, double radius, double tracer_mass) {
 }
 
 Population populate(ClusterSource source, Precision precision, const std::optional<Device>& device,
-                    Observer& observer, const cluster::GivesUp& gives_up) {
+                    Observer& observer, const cluster::GivesUp& gives_up,
+                    parallel::Communicator* ranks) {
   ClusterStart& start = source.start;
   if (source.sphere) {
-    start.bodies = cluster::realise(*source.sphere, device, gives_up);
+    start.bodies = cluster::realise(*source.sphere, device, gives_up, ranks);
     start.ids.resize(start.bodies.size());
     std::iota(start.ids.begin(), start.ids.end(), 0);
   }

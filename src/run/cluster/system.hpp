@@ -54,6 +54,7 @@ struct Population {
 
 /// A model is scaled exactly only with a device. Throws InputError.
 Population populate(ClusterSource source, Precision precision, const std::optional<Device>& device,
-                    Observer& observer, const cluster::GivesUp& gives_up = {});
+                    Observer& observer, const cluster::GivesUp& gives_up = {},
+                    parallel::Communicator* ranks = nullptr);
 
 }  // namespace warpstep::run
