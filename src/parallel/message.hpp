@@ -105,6 +105,8 @@ class Message {
       value.resize(take<std::size_t>());
       if constexpr (is_flat_array<T>) {
         extract(std::as_writable_bytes(std::span(value)));
+      } else if constexpr (std::is_same_v<T, std::vector<bool>>) {
+        for (auto&& flag : value) flag = take<bool>();
       } else {
         for (auto& element : value) take(element);
       }
