@@ -79,8 +79,7 @@ void GravityWriter::append(const Bodies& bodies, std::span<const std::int64_t> i
   append_frame(bodies, ids, {&time, 1}, step, {extra.begin(), extra.end()});
 }
 
-void GravityWriter::append(const Systems& systems, std::int64_t step,
-                           std::span<const gsd::Chunk> extra) {
+void GravityWriter::append(Systems systems, std::int64_t step, std::span<const gsd::Chunk> extra) {
   std::vector<std::uint32_t> sizes;
   std::string labels;
   for (std::size_t system = 0; system < systems.size(); ++system) {
@@ -91,16 +90,16 @@ void GravityWriter::append(const Systems& systems, std::int64_t step,
   chunks.push_back(chunk_of<std::uint32_t>(size_chunk, sizes));
   chunks.push_back(chunk_of<std::uint8_t>(label_chunk, labels));
   chunks.push_back(chunk_of<std::int32_t>(state_chunk, systems.swarm.states));
-  append_frame(systems.bodies, systems.ids, systems.times, step, std::move(chunks));
+  append_frame(std::move(systems.bodies), systems.ids, systems.times, step, std::move(chunks));
 }
 
-void GravityWriter::append_frame(const Bodies& bodies, std::span<const std::int64_t> ids,
+void GravityWriter::append_frame(Bodies bodies, std::span<const std::int64_t> ids,
                                  std::span<const double> times, std::int64_t step,
                                  std::vector<gsd::Chunk> chunks) {
   chunks.push_back(chunk_of<std::int64_t>(id_chunk, ids));
   chunks.push_back(chunk_of<double>(radius_chunk, bodies.radii));
   chunks.push_back(chunk_of<double>(time_chunk, times));
-  std::erase_if(chunks, [](const gsd::Chunk& chunk) { return chunk.bytes.empty(); });
+  std::erase_if(chunks, [](const gsd::Chunk& chunk) { return chunk.size() == 0; });
 
   std::vector<std::uint32_t> types(bodies.size());
   std::ranges::transform(bodies.masses, types.begin(), [](double mass) { return mass == 0; });
@@ -108,10 +107,10 @@ void GravityWriter::append_frame(const Bodies& bodies, std::span<const std::int6
                 .box = enclosing_box(bodies.positions),
                 .type_names = {"massive", "tracer"},
                 .types = std::move(types),
-                .positions = bodies.positions,
+                .positions = std::move(bodies.positions),
                 .images = {},
-                .velocities = bodies.velocities,
-                .masses = bodies.masses},
+                .velocities = std::move(bodies.velocities),
+                .masses = std::move(bodies.masses)},
                chunks);
 }
 

@@ -25,12 +25,11 @@ class GravityWriter {
   void append(const Bodies& bodies, std::span<const std::int64_t> ids, double time,
               std::int64_t step, std::span<const gsd::Chunk> extra = {});
   /// An ensemble: all systems in one frame, with their sizes, labels and times.
-  void append(const Systems& systems, std::int64_t step, std::span<const gsd::Chunk> extra = {});
+  void append(Systems systems, std::int64_t step, std::span<const gsd::Chunk> extra = {});
 
  private:
-  void append_frame(const Bodies& bodies, std::span<const std::int64_t> ids,
-                    std::span<const double> times, std::int64_t step,
-                    std::vector<gsd::Chunk> chunks);
+  void append_frame(Bodies bodies, std::span<const std::int64_t> ids, std::span<const double> times,
+                    std::int64_t step, std::vector<gsd::Chunk> chunks);
 
   GsdWriter file_;
 };

@@ -41,6 +41,10 @@ struct Chunk {
   Type type = Type::uint8;
   std::uint32_t columns = 1;
   std::span<const std::byte> bytes;
+  /// So many bytes of zeros follow those, as room for a table that is filled in later.
+  std::uint64_t blank = 0;
+
+  [[nodiscard]] std::uint64_t size() const { return bytes.size() + blank; }
 };
 
 /// A chunk of `T` over an array whose elements are each one row: `T` itself, or several of them as

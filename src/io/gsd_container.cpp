@@ -244,17 +244,20 @@ std::uint16_t ContainerWriter::number_of(const std::string& name) {
 void ContainerWriter::write(const Chunk& chunk) {
   const std::size_t row_size = chunk.columns * size_of(chunk.type);
   if (has_written(chunk.name) || chunk.name.empty() || row_size == 0 ||
-      chunk.bytes.size() % row_size != 0) {
+      chunk.size() % row_size != 0) {
     throw std::invalid_argument(fmt::format("GSD chunk {} is repeated or malformed", chunk.name));
   }
   const std::uint16_t name = number_of(chunk.name);
   present_[name] = {.frame = frames_,
-                    .rows = chunk.bytes.size() / row_size,
+                    .rows = chunk.size() / row_size,
                     .location = append(chunk.bytes),
                     .columns = chunk.columns,
                     .name = name,
                     .type = chunk.type,
                     .flags = 0};
+  if (chunk.blank == 0) return;
+  flush();
+  file_.resize(file_.size() + chunk.blank);
 }
 
 bool ContainerWriter::has_written(std::string_view name) const {

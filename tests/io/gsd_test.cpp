@@ -229,6 +229,22 @@ TEST(Gsd, ExtraChunksKeepTheirTypeAndShape) {
             (std::vector<std::int64_t>{1, -2, std::int64_t{1} << 62, 4, 5, 6}));
 }
 
+TEST(Gsd, ABlankChunkIsZerosUntilItIsFilledIn) {
+  const std::array<std::int64_t, 2> values = {7, -8};
+  gsd::Chunk blank = gsd::chunk_of<std::int64_t>("blank", std::span(values).first(0));
+  blank.blank = 3 * sizeof(std::int64_t);
+  const ScratchFile file;
+  GsdWriter(file.path())
+      .append(two_particles(), std::array{blank, gsd::chunk_of<std::int64_t>("next", values)});
+  const std::uint64_t location = gsd::ContainerReader(file.path()).find(0, "blank")->location;
+  OutputFile(file.path(), Existing::keep).overwrite(location, std::as_bytes(std::span(values)));
+
+  const gsd::ContainerReader reader(file.path());
+  EXPECT_EQ(reader.read<std::int64_t>(*reader.find(0, "blank")),
+            (std::vector<std::int64_t>{7, -8, 0}));
+  EXPECT_EQ(reader.read<std::int64_t>(*reader.find(0, "next")), (std::vector<std::int64_t>{7, -8}));
+}
+
 TEST(Gsd, ALaterFrameInheritsNothingThatItLacks) {
   Configuration later = two_particles();
   later.masses.clear();
