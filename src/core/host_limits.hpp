@@ -10,4 +10,7 @@ namespace warpstep {
 /// limit.
 [[nodiscard]] double usable_memory();
 
+/// Hands freed memory back to the system, which glibc would otherwise keep for later.
+void release_free_memory();
+
 }  // namespace warpstep

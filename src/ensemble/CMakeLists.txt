@@ -1,8 +1,9 @@
 warpstep_layer(ensemble
-  archive.cpp archive_notes.cpp coefficients.cpp course.cpp job.cpp model.cpp scheduler.cpp
-  simulation.cpp state.cpp workload.cpp cpu/cpu_engine.cpp cpu/kernels.cpp cuda/propose.cpp)
+  archive.cpp archive_loans.cpp archive_notes.cpp balance.cpp coefficients.cpp course.cpp job.cpp
+  model.cpp scheduler.cpp simulation.cpp state.cpp workload.cpp
+  cpu/cpu_engine.cpp cpu/kernels.cpp cuda/propose.cpp)
 target_link_libraries(warpstep_ensemble
-  PUBLIC warpstep::core warpstep::tune
+  PUBLIC warpstep::core warpstep::parallel warpstep::tune
   PRIVATE warpstep::cpu warpstep::gpu)
 if(WARPSTEP_HAS_CUDA)
   target_sources(warpstep_ensemble PRIVATE

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <new>
+#include <tuple>
 #include <utility>
 
 #include "ensemble/course.hpp"
@@ -129,7 +131,7 @@ Archive::Archive(Snapshot& snapshot, History& history, const Brief& brief, const
   if (!epochs_.empty()) history.epochs.resize(ensemble.size());
 
   choose_systems(stage);
-  data_ = std::make_unique_for_overwrite<double[]>(offsets_.back());  // NOLINT(*-avoid-c-arrays)
+  resize_data(offsets_.back());
 #pragma omp parallel for num_threads(threads_) if (size() > few_records)
   for (std::size_t index = 0; index < size(); ++index) write_record(index, stage);
   for (std::size_t index = 0; index < size(); ++index) clear_singularities(index);
@@ -144,13 +146,26 @@ Archive::Archive(Snapshot& snapshot, History& history, const Brief& brief, const
       job_(brief.job),
       epochs_(brief.epochs),
       entries_(state.entries),
-      data_(std::make_unique_for_overwrite<double[]>(state.records.size())),  // NOLINT(*-c-arrays)
       notes_(state.notes.begin(), state.notes.end()) {
-  std::ranges::copy(state.records, data());
-  for (std::size_t index = 0; index < size(); ++index) {
-    offsets_.push_back(offsets_.back() + job_.layout.row((*this)[index].ledger().rows));
-  }
+  add_records(state.records);
   survey();
+}
+
+void Archive::resize_data(std::size_t doubles) {
+  // NOLINTNEXTLINE(*-no-malloc)
+  void* resized = std::realloc(data(), std::max<std::size_t>(doubles, 1) * sizeof(double));
+  if (resized == nullptr) throw std::bad_alloc();
+  std::ignore = data_.release();
+  data_.reset(static_cast<double*>(resized));
+}
+
+void Archive::add_records(std::span<const double> records) {
+  const std::size_t end = offsets_.back() + records.size();
+  resize_data(end);
+  std::ranges::copy(records, data() + offsets_.back());
+  while (offsets_.back() < end) {
+    offsets_.push_back(offsets_.back() + job_.layout.row((*this)[size()].ledger().rows));
+  }
 }
 
 StageState Archive::state() const {

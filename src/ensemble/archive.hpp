@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <deque>
 #include <memory>
 #include <span>
@@ -40,7 +41,8 @@ class Archive {
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const std::vector<double>& epochs() const { return epochs_; }
 
-  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  /// The records of its own systems, and then those of its guests.
+  [[nodiscard]] std::size_t size() const { return offsets_.size() - 1; }
   /// Where a record begins, in doubles; or where the last one ends.
   [[nodiscard]] std::uint64_t offset(std::size_t index) const { return offsets_[index]; }
   [[nodiscard]] double* data() const { return data_.get(); }
@@ -61,7 +63,24 @@ class Archive {
   /// The notes kept so far, which it then forgets.
   Findings report();
 
+  // Until every loan has gone home, it serves only a scheduler.
+  /// So many of its own systems that still run towards their aim, and which here come to rest.
+  Loan lend(std::size_t count);
+  void take_back(const Loan& loan);
+  void host(const Loan& loan);
+  /// The last loan that it was given.
+  Loan send_home();
+
  private:
+  struct Free {
+    void operator()(double* data) const { std::free(data); }  // NOLINT(*-no-malloc)
+  };
+
+  /// Makes room for so many doubles. Large records keep their pages, and new ones are left for the
+  /// threads to touch first.
+  void resize_data(std::size_t doubles);
+  /// Behind the last.
+  void add_records(std::span<const double> records);
   void choose_systems(const Stage& stage);
   void write_record(std::size_t index, const Stage& stage);
   void carry_over(std::size_t index);
@@ -79,7 +98,8 @@ class Archive {
   const std::vector<double>& epochs_;
   std::vector<Entry> entries_;
   std::vector<std::uint64_t> offsets_{0};
-  std::unique_ptr<double[]> data_;  // NOLINT(*-avoid-c-arrays): threads are the first to touch it.
+  std::unique_ptr<double, Free> data_;
+  std::vector<std::vector<std::size_t>> guests_;  ///< The `places` of each loan that it hosts.
   std::deque<Note> notes_;
   double expected_steps_ = 0, longest_time_ = 0, most_periods_ = 0;
 };

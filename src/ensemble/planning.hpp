@@ -14,6 +14,10 @@ namespace warpstep::ensemble {
 using Census = std::array<std::int64_t, max_bodies + 1>;
 
 Workload describe(const Census& census, const Job& job);
+/// Other systems in the same stage.
+Workload describe(const Census& census, const Workload& like);
+
+tune::Proposal propose_on(const Device& device, const Workload& workload);
 
 /// About how many operations one step of one system takes.
 double step_cost(Method method, bool megno, int bodies);

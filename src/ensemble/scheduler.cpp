@@ -29,20 +29,26 @@ Scheduler::Scheduler(Archive& archive, Engine& engine, tune::Plan plan, std::siz
     : archive_(archive),
       engine_(engine),
       plan_(std::move(plan)),
+      room_(room),
       most_notes_(notes_beside(room)),
       note_room_(fewest_notes),
       counts_(archive.counts()) {
+  form_batches();
+  if (!arrived()) hold(0);
+}
+
+void Scheduler::form_batches() {
+  batch_starts_ = {0};
   std::size_t filled = 0;
-  for (std::size_t index = 0; index < archive.size(); ++index) {
-    const std::size_t bytes = bytes_for(archive, index);
-    if (filled > 0 && filled + bytes > room) {
+  for (std::size_t index = 0; index < archive_.size(); ++index) {
+    const std::size_t bytes = bytes_for(archive_, index);
+    if (filled > 0 && filled + bytes > room_) {
       batch_starts_.push_back(index);
       filled = 0;
     }
     filled += bytes;
   }
-  if (filled > 0) batch_starts_.push_back(archive.size());
-  if (!arrived()) hold(0);
+  if (filled > 0) batch_starts_.push_back(archive_.size());
 }
 
 void Scheduler::aim_at(Span aim) {
@@ -53,6 +59,8 @@ void Scheduler::aim_at(Span aim) {
     held_.reset();
   }
   aim_ = aim;
+  at_aim_ = 0;
+  marks_are_fresh_ = false;
   batch_ = 0;
 }
 
@@ -76,18 +84,23 @@ void Scheduler::hold(std::size_t batch) {
   queue_for_ = {0, 1, 2, 3};
   round_ = 4;
   load.offsets.reserve(end - first);
-  load.queues.resize(2 * load.bins.back());
+  load.queues.resize((marks_are_fresh_ ? 4 : 2) * load.bins.back());
   for (std::size_t index = first; index < end; ++index) {
     load.offsets.push_back(archive_.offset(index) - base);
     const Ledger ledger = archive_[index].ledger();
     if (ledger.need == Need::nothing) continue;
-    const int queue = queue_for(ledger.need == Need::start ? Need::start : Need::run);
+    const bool stands = ledger.need == Need::start || marks_are_fresh_;
+    const int queue = queue_for(stands ? ledger.need : Need::run);
     load.queues[queue * load.bins.back() + load.bins[ledger.bodies] +
                 tally_.queued[queue][ledger.bodies]++] = static_cast<std::uint32_t>(index - first);
   }
   engine_.hold(std::move(load));
   held_ = batch;
   do_chores();
+}
+
+std::int64_t Scheduler::length(int queue) const {
+  return std::reduce(tally_.queued[queue].begin(), tally_.queued[queue].end(), std::int64_t{0});
 }
 
 bool Scheduler::is_empty(int queue) const { return tally_.queued[queue] == Bins{}; }
@@ -112,8 +125,7 @@ tune::Cost Scheduler::advance(std::int64_t work, const tune::Plan& plan) {
     const std::int64_t steps_before = counts_.system_steps;
     if (turn_round()) turn_length = run_slices(work - cost.work, turn_length);
     // A look takes a step too. Where aims are closer than steps, it is all the work there is.
-    const Bins& parked = tally_.queued[queue_for(Need::look)];
-    cost.work += std::reduce(parked.begin(), parked.end(), std::int64_t{0});
+    cost.work += length(queue_for(Need::look));
     do_chores();
     if (!turn_round()) ++batch_;
     cost.work += counts_.system_steps - steps_before;
@@ -183,7 +195,9 @@ void Scheduler::visit(Errand errand, const std::vector<Slice>& slices, std::uint
   errand.aim = aim_;
   errand.queue_for = queue_for_;
   tally_ = {.queued = tally_.queued};
+  at_aim_ -= length(queue_for(Need::aim));
   archive_.keep(engine_.visit(errand, slices, plan_, tally_, note_room), batch_starts_[*held_]);
+  at_aim_ += length(queue_for(Need::aim));
   counts_.active -= tally_.finished + tally_.stopped;
   counts_.inactive += tally_.finished;
   counts_.disabled += tally_.stopped;
@@ -198,6 +212,38 @@ void Scheduler::look() {
     visit_all(glance, queue_for(Need::run), {});
   }
   if (held_) engine_.return_records();
+}
+
+void Scheduler::let_go() {
+  if (!std::exchange(marks_are_fresh_, true)) unmark_earlier_arrivals();
+  look();
+  held_.reset();
+}
+
+/// A record keeps the need that it had at the last aim until it is next run. On the device, a run
+/// of no steps does that.
+void Scheduler::unmark_earlier_arrivals() {
+  const bool is_held = held_ == batch_;
+  if (is_held && turn_round()) {
+    visit_all({.need = Need::run, .steps = 0}, round_, served_);
+    served_ = tally_.queued[round_];
+    unseen_ = true;
+  }
+  for (auto index = batch_starts_[batch_ + (is_held ? 1 : 0)]; index < archive_.size(); ++index) {
+    Need& need = archive_[index].ledger().need;
+    if (need == Need::aim) need = Need::run;
+  }
+}
+
+void Scheduler::take_stock() {
+  form_batches();
+  batch_ = 0;
+  counts_.active = at_aim_ = 0;
+  for (std::size_t index = 0; index < archive_.size(); ++index) {
+    const Need need = archive_[index].ledger().need;
+    if (need != Need::nothing) ++counts_.active;
+    if (need == Need::aim) ++at_aim_;
+  }
 }
 
 }  // namespace warpstep::ensemble

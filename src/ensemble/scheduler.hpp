@@ -22,10 +22,16 @@ class Scheduler {
   Scheduler(Archive& archive, Engine& engine, tune::Plan plan, std::size_t room);
 
   void aim_at(Span aim);
-  [[nodiscard]] bool arrived() const { return batch_ == batches() || counts_.active == 0; }
+  /// The systems that have neither ended nor reached their aim.
+  [[nodiscard]] std::int64_t running() const { return counts_.active - at_aim_; }
+  [[nodiscard]] bool arrived() const { return running() == 0; }
   tune::Cost advance(std::int64_t work, const tune::Plan& plan);
   /// Brings the archive up to date, with every system seen where it now is.
   void look();
+  /// The same, after which the archive may gain and lose running records until `take_stock`. Until
+  /// the next aim, `Need::aim` then marks only those that have reached the present one.
+  void let_go();
+  void take_stock();
 
   [[nodiscard]] const Counts& counts() const { return counts_; }
   [[nodiscard]] std::size_t batches() const { return batch_starts_.size() - 1; }
@@ -33,8 +39,11 @@ class Scheduler {
  private:
   using Bins = std::array<std::uint32_t, max_bodies + 1>;
 
+  void form_batches();
   void hold(std::size_t batch);
+  void unmark_earlier_arrivals();
   std::uint8_t& queue_for(Need need) { return queue_for_[static_cast<std::size_t>(need)]; }
+  [[nodiscard]] std::int64_t length(int queue) const;
   [[nodiscard]] bool is_empty(int queue) const;
   /// Makes the next round the present one, if that is over. Returns whether anything runs.
   bool turn_round();
@@ -47,11 +56,14 @@ class Scheduler {
   Archive& archive_;
   Engine& engine_;
   tune::Plan plan_;
-  std::vector<std::size_t> batch_starts_{0};
+  std::size_t room_;
+  std::vector<std::size_t> batch_starts_;
   std::size_t batch_ = 0;  ///< The first that has not arrived.
   std::optional<std::size_t> held_;
   bool unseen_ = false;  ///< Whether any system has moved since the archive was last looked at.
   Span aim_{.value = infinity};
+  std::int64_t at_aim_ = 0;
+  bool marks_are_fresh_ = false;  ///< Whether no `Need::aim` is left from an earlier aim.
 
   Tally tally_;
   std::array<std::uint8_t, 4> queue_for_{0, 1, 2, 3};

@@ -148,9 +148,15 @@ class Simulation::Run {
     return counts;
   }
 
-  [[nodiscard]] tune::Proposal proposal() const {
-    if (const auto* cpu = std::get_if<CpuDevice>(&device_)) return propose(workload, *cpu);
-    return propose(workload, tune::query_gpu(std::get<GpuDevice>(device_).index));
+  [[nodiscard]] tune::Proposal proposal() const { return propose_on(device_, workload); }
+
+  /// For a change to which records the archive has.
+  template <class Change>
+  void relist(Change change) {
+    scheduler.value().let_go();
+    change(*archive);
+    scheduler->take_stock();
+    stale = true;
   }
 
   [[nodiscard]] std::size_t memory() const {
@@ -159,7 +165,9 @@ class Simulation::Run {
 
   std::optional<Archive> archive;
   std::optional<Scheduler> scheduler;  ///< There is one in a stage, and none between stages.
+  Census census{};
   Workload workload;
+  int threads_beside_card = omp_get_max_threads();
   std::deque<tune::Cost> costs;
   bool stale = true;  ///< Whether the snapshot is behind the records.
 
@@ -213,7 +221,7 @@ class Simulation::Run {
   }
 
   void schedule() {
-    Census census{};
+    census = {};
     for (std::size_t index = 0; index < archive->size(); ++index)
       ++census[(*archive)[index].size()];
     const auto& [job, epochs] = rig_->brief;
@@ -234,7 +242,7 @@ class Simulation::Run {
 
   [[nodiscard]] int host_threads() const {
     const auto* cpu = std::get_if<CpuDevice>(&device_);
-    return cpu != nullptr ? cpu->threads : omp_get_max_threads();
+    return cpu != nullptr ? cpu->threads : threads_beside_card;
   }
 
   /// What a system has become in an earlier stage is no fault of the input. If it cannot go on, it
@@ -280,6 +288,7 @@ Simulation::Simulation(Simulation&&) noexcept = default;
 Simulation& Simulation::operator=(Simulation&&) noexcept = default;
 Simulation::~Simulation() = default;
 
+void Simulation::limit_host_threads(int threads) { run_->threads_beside_card = threads; }
 void Simulation::begin_stage(const Stage& stage) { run_->begin_stage(stage); }
 bool Simulation::move_end(const Stage& stage) { return run_->move_end(stage); }
 void Simulation::refill(Ensemble ensemble) { run_->refill(std::move(ensemble)); }
@@ -291,7 +300,10 @@ void Simulation::aim_at(Span elapsed) {
 }
 
 void Simulation::aim_at_end() { aim_at({.value = infinity}); }
-bool Simulation::arrived() const { return !run_->scheduler || run_->scheduler->arrived(); }
+bool Simulation::arrived() const { return running() == 0; }
+std::int64_t Simulation::running() const {
+  return run_->scheduler ? run_->scheduler->running() : 0;
+}
 
 void Simulation::advance(std::int64_t work, const tune::Plan& plan) {
   run_->stale = run_->stale || !arrived();
@@ -320,6 +332,28 @@ Findings Simulation::take_findings() { return std::exchange(run_->findings(), {}
 const Findings& Simulation::findings() { return run_->findings(); }
 State Simulation::state() { return run_->state(); }
 Snapshot Simulation::glance() { return run_->glance(); }
+
+Loan Simulation::lend(std::size_t count) {
+  Loan loan;
+  run_->relist([&](Archive& archive) { loan = archive.lend(count); });
+  return loan;
+}
+
+void Simulation::take_back(const Loan& loan) {
+  run_->relist([&](Archive& archive) { archive.take_back(loan); });
+}
+
+void Simulation::host(const Loan& loan) {
+  run_->relist([&](Archive& archive) { archive.host(loan); });
+}
+
+Loan Simulation::send_home() {
+  Loan loan;
+  run_->relist([&](Archive& archive) { loan = archive.send_home(); });
+  return loan;
+}
+
+const Census& Simulation::census() const { return run_->census; }
 const Workload& Simulation::workload() const { return run_->workload; }
 tune::Proposal Simulation::proposal() const { return run_->proposal(); }
 std::size_t Simulation::batches() const { return run_->scheduler.value().batches(); }

@@ -7,6 +7,7 @@
 
 #include "core/device.hpp"
 #include "ensemble/model.hpp"
+#include "ensemble/planning.hpp"
 #include "ensemble/results.hpp"
 #include "ensemble/state.hpp"
 #include "ensemble/workload.hpp"
@@ -39,6 +40,9 @@ class Simulation {
   Simulation& operator=(Simulation&&) noexcept;
   ~Simulation();
 
+  /// The host's threads beside a card, from the next stage on. By default, all.
+  void limit_host_threads(int threads);
+
   /// Starts anew from `snapshot()`. A system that has run and cannot take this stage stops with
   /// `blow_up`. Otherwise it throws as the constructor does, and then changes nothing.
   void begin_stage(const Stage& stage);
@@ -60,6 +64,8 @@ class Simulation {
   void aim_at_end();
   /// Whether every active system is where it was aimed. It is true once none is active.
   [[nodiscard]] bool arrived() const;
+  /// The active systems that are not.
+  [[nodiscard]] std::int64_t running() const;
 
   /// The unit of work is one step of one system, or one look at it. A batch may do more than it is
   /// asked for, and once it has arrived does nothing.
@@ -86,6 +92,17 @@ class Simulation {
   /// What `snapshot()` would give.
   Snapshot glance();
 
+  // Simulations with one stage and one aim can step each other's systems. Until a loan is home
+  // again, both may only be aimed and advanced; and for the rest of the stage their counts are
+  // right only in sum.
+  /// So many of its own that are running.
+  Loan lend(std::size_t count);
+  void take_back(const Loan& loan);
+  void host(const Loan& loan);
+  /// The last loan that it was given.
+  Loan send_home();
+
+  [[nodiscard]] const Census& census() const;
   [[nodiscard]] const Workload& workload() const;
   [[nodiscard]] tune::Proposal proposal() const;
   /// How many turns the device takes to hold all the systems of this stage.

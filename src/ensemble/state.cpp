@@ -17,6 +17,11 @@ bool is_index(double value, std::size_t size) {
 
 bool is_known(Reason reason) { return reason <= Reason::blow_up; }
 
+Record record_at(std::span<const double> records, std::size_t offset, RowLayout layout) {
+  // NOLINTNEXTLINE(*-const-cast): it is only read.
+  return {const_cast<double*>(records.data()) + offset, layout};
+}
+
 void validate_record(Record record, const Entry& entry, const Ensemble& ensemble,
                      const Stage& stage) {
   const Ledger& ledger = record.ledger();
@@ -96,8 +101,7 @@ void validate(const State& state, const Stage& stage) {
     require_fit(entry.system >= least_system && entry.system < ensemble.size() &&
                 offset + layout.row(0) <= records.size());
     least_system = entry.system + 1;
-    // NOLINTNEXTLINE(*-const-cast): it is only read.
-    const Record record(const_cast<double*>(records.data()) + offset, layout);
+    const Record record = record_at(records, offset, layout);
     offset += layout.row(record.ledger().rows);
     require_fit(record.ledger().rows <= ensemble.bodies_in(entry.system) &&
                 offset <= records.size());
@@ -114,6 +118,16 @@ void validate(const State& state, const Stage& stage) {
                 (note.kind == Note::Kind::transit && stage.transits && note.body > 0) ||
                 (note.kind == Note::Kind::radial_velocity && !stage.rv_times.empty()));
   }
+}
+
+std::vector<std::size_t> record_starts(const StageState& state, const Stage& stage) {
+  const RowLayout layout = layout_of(stage);
+  std::vector<std::size_t> starts(state.entries.size() + 1);
+  for (std::size_t index = 0; index < state.entries.size(); ++index) {
+    const Record record = record_at(state.records, starts[index], layout);
+    starts[index + 1] = starts[index] + layout.row(record.ledger().rows);
+  }
+  return starts;
 }
 
 }  // namespace warpstep::ensemble

@@ -45,6 +45,13 @@ struct StageState {
   std::vector<Note> notes;          ///< Those that have not become findings yet.
 };
 
+/// Running systems that another simulation steps for a while. A record is all that it needs.
+struct Loan {
+  std::vector<std::size_t> places;  ///< Of the records, at home.
+  std::vector<double> records;
+  std::vector<Note> notes;  ///< Made while they were away, about the records in this order.
+};
+
 /// All that there is to a simulation, beside its stage's settings. Nothing in it has the shape of a
 /// plan, a device or a vector, so any of them can go on from it.
 struct State {
@@ -59,5 +66,8 @@ struct State {
 void validate(const State& state);
 /// The same for the parts of `state.stage`, and that they are of a stage such as this.
 void validate(const State& state, const Stage& stage);
+
+/// Where each record of a sound state begins, and where the last one ends.
+std::vector<std::size_t> record_starts(const StageState& state, const Stage& stage);
 
 }  // namespace warpstep::ensemble

@@ -18,14 +18,21 @@ double step_cost(Method method, bool megno, int bodies) {
 }
 
 Workload describe(const Census& census, const Job& job) {
-  Workload workload{
-      .method = job.method, .megno = job.megno, .watches = job.watches, .looks = job.looks};
+  return describe(
+      census,
+      Workload{
+          .method = job.method, .megno = job.megno, .watches = job.watches, .looks = job.looks});
+}
+
+Workload describe(const Census& census, const Workload& like) {
+  Workload workload = like;
+  workload.systems = workload.typical_bodies = workload.most_bodies = 0;
   double most_work = 0;
   for (int bodies = 1; bodies <= max_bodies; ++bodies) {
     if (census[bodies] == 0) continue;
     workload.systems += census[bodies];
     workload.most_bodies = bodies;
-    const double work = static_cast<double>(census[bodies]) * step_cost(job.method, false, bodies);
+    const double work = static_cast<double>(census[bodies]) * step_cost(like.method, false, bodies);
     if (work > most_work) workload.typical_bodies = bodies;
     most_work = std::max(most_work, work);
   }
@@ -61,6 +68,11 @@ tune::Proposal propose(const Workload& workload, const CpuDevice& /*cpu*/) {
   tune::Proposal proposal;
   offer_compaction(proposal, workload, 1e6);
   return proposal;
+}
+
+tune::Proposal propose_on(const Device& device, const Workload& workload) {
+  if (const auto* cpu = std::get_if<CpuDevice>(&device)) return propose(workload, *cpu);
+  return propose(workload, tune::query_gpu(std::get<GpuDevice>(device).index));
 }
 
 double memory_needed(double systems, double bodies, const Stage& stage) {

@@ -11,6 +11,7 @@
 #include "cluster/ranks.hpp"
 #include "parallel/crew.hpp"
 #include "parallel/launch.hpp"
+#include "run/ensemble/run.hpp"
 #include "run/host.hpp"
 #include "run/roll_call.hpp"
 #include "run/scan/servant.hpp"
@@ -89,7 +90,7 @@ std::unique_ptr<parallel::Servant> hire(parallel::Trade trade, const RunOptions&
       return cluster::make_servant(device.device, *options.ranks);
 
     case parallel::Trade::ensemble:
-      break;
+      return serve_ensemble(device);
 
     case parallel::Trade::scan:
       return serve_scan(device);

@@ -1,3 +1,3 @@
 warpstep_test(ensemble
-  SOURCES life_test.cpp orbit_test.cpp same_bits_test.cpp systems.cpp
+  SOURCES balance_test.cpp life_test.cpp orbit_test.cpp same_bits_test.cpp systems.cpp
   LIBRARIES warpstep::ensemble warpstep::cpu warpstep::gpu)

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <random>
 
+#include "ensemble/balance.hpp"
 #include "ensemble/on_device.hpp"
 #include "support/plans.hpp"
+#include "support/thread_ranks.hpp"
 #include "warpstep/tune/driver.hpp"
 
 namespace warpstep::ensemble::test {
@@ -141,6 +143,42 @@ TEST_P(SameBits, WhereverItsStateIsTakenOutAndPutBackIntoOtherBatches) {
       }
     }
     expect_equal(outcome_of(simulation), run(ensemble, stage));
+  }
+}
+
+/// The leader has all the systems, and the others get theirs by loans.
+TEST_P(SameBits, WhicheverRanksStepIt) {
+  const Ensemble ensemble = ensemble_of(motley(37));
+  for (const Stage& stage : stages()) {
+    SCOPED_TRACE(describe_method(stage));
+    warpstep::test::on_ranks(3, [&](parallel::Communicator& ranks) {
+      const std::size_t memory = ranks.rank() % 2 == (stage.megno ? 1 : 0) ? 12000 : 1 << 30;
+      Simulation simulation(ranks.leads() ? ensemble : Ensemble{}, stage, GetParam(), memory);
+      const tune::Space space = Simulation(ensemble, stage, GetParam()).proposal().space;
+      const auto running = [&] {
+        return ranks.transpose(std::vector<std::int64_t>(3, simulation.running()));
+      };
+      std::uint64_t turn = 0;
+      for (const double aim : {0.03, 3.005, 3.005, 7.77, 99.0}) {
+        simulation.aim_at({aim});
+        // Loans are made after the first steps towards an aim, or before them.
+        if (aim < 9) simulation.advance(1, warpstep::test::drawn_plan(space, ++turn));
+        while (std::ranges::max(running()) > 0) {
+          const std::vector<Lending> loans = even_out(running());
+          make_loans(simulation, ranks, loans);
+          EXPECT_FALSE(is_uneven(running()));
+          simulation.advance(700, warpstep::test::drawn_plan(space, ++turn));
+          recall_loans(simulation, ranks, loans);
+          if (turn % 3 == 0) simulation.snapshot();
+        }
+      }
+      Outcome outcome = outcome_of(simulation);
+      EXPECT_GT(outcome.counts.system_steps, 0);
+      for (std::int64_t* count : {&outcome.counts.system_steps, &outcome.counts.disabled}) {
+        *count = ranks.reduce(*count, parallel::Reduction::sum);
+      }
+      if (ranks.leads()) expect_equal(outcome, run(ensemble, stage));
+    });
   }
 }
 

@@ -20,19 +20,19 @@ constexpr double output_bytes_per_system = 64;
 constexpr double output_bytes_per_body = 200;
 
 void check_memory(double systems, double bodies, const std::vector<EnsembleStage>& stages,
-                  const Field& cause) {
+                  const Field& cause, double part) {
   ensemble::Stage largest;
   for (const EnsembleStage& stage : stages) {
     if (memory_needed(systems, bodies, stage.physics) > memory_needed(systems, bodies, largest)) {
       largest = stage.physics;
     }
   }
-  check_ensemble_memory(systems, bodies, largest, cause);
+  check_ensemble_memory(systems, bodies, largest, cause, part);
 }
 
 /// Fills in the model's source, systems and generator.
 Units read_systems(const Settings& settings, const Field& root, int threads, EnsembleModel& model,
-                   Observer& observer) {
+                   Observer& observer, double part = 1) {
   const Field table = *root.find("system");
   const bool has_bodies = root.find("body").has_value();
   std::optional<EnsembleStart> file;
@@ -47,7 +47,7 @@ Units read_systems(const Settings& settings, const Field& root, int threads, Ens
     model.systems = std::move(file->systems);
     check_memory(static_cast<double>(model.systems.size()),
                  static_cast<double>(model.systems.bodies.size()), model.stages,
-                 *table.find("file"));
+                 *table.find("file"), part);
     return file->units;
   }
   if (file && file->elements.empty()) {
@@ -58,8 +58,8 @@ Units read_systems(const Settings& settings, const Field& root, int threads, Ens
   const Units units = file ? file->units : require_units(table);
   const Generator& generator = model.generator.emplace(root, file ? &*file : nullptr);
   const double systems = generator.systems();
-  check_memory(systems, systems * static_cast<double>(generator.bodies_each()), model.stages,
-               table);
+  check_memory(systems, systems * static_cast<double>(generator.bodies_each()), model.stages, table,
+               part);
   const double time = file ? file->systems.times.front() : table.get("time", 0.0).real();
   model.source = settings.file.string();
   model.systems = generator.generate(units.gravity, time, threads);
@@ -142,7 +142,7 @@ void complete(EnsembleModel& model, const Field& root, const Units& units, Obser
       check_ensemble_stage(stage, model.start, model.source, observer);
     }
   } catch (const ensemble::BadSystem& error) {
-    throw InputError(model.explain(error));
+    throw InputError(model.explain(model.systems.labels[error.system], error.what()));
   }
 }
 
@@ -160,9 +160,9 @@ void inherit_element_style(const Field& table, const Field& other) {
 }
 
 void check_ensemble_memory(double systems, double bodies, const ensemble::Stage& stage,
-                           const Field& cause) {
-  // A checkpoint is written from a copy.
-  const double needed = 2 * memory_needed(systems, bodies, stage) +
+                           const Field& cause, double part) {
+  // A checkpoint is read into a copy.
+  const double needed = 2 * part * memory_needed(systems, bodies, stage) +
                         systems * output_bytes_per_system + bodies * output_bytes_per_body;
   if (const double memory = usable_memory(); needed > memory) {
     cause.refuse(fmt::format(
@@ -192,16 +192,18 @@ void check_ensemble_stage(const EnsembleStage& stage, const ensemble::Ensemble& 
   }
 }
 
-std::string EnsembleModel::explain(const ensemble::BadSystem& error) const {
-  return fmt::format("{}: system {}: {}", source, systems.labels[error.system], error.what());
+std::string EnsembleModel::explain(std::string_view label, std::string_view fault) const {
+  return fmt::format("{}: system {}: {}", source, label, fault);
 }
 
-EnsembleModel read_ensemble_model(Settings& settings, int threads, Observer& observer) {
+EnsembleModel read_ensemble_model(Settings& settings, int threads, Observer& observer,
+                                  double part_on_this_machine) {
   const Field root(settings.tree);
   allow_tables(root, {}, observer);
   EnsembleModel model;
   model.stages = read_ensemble_stages(root, observer);
-  complete(model, root, read_systems(settings, root, threads, model, observer), observer);
+  const Units units = read_systems(settings, root, threads, model, observer, part_on_this_machine);
+  complete(model, root, units, observer);
   return model;
 }
 

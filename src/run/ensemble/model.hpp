@@ -34,8 +34,8 @@ struct EnsembleModel {
   std::optional<ElementStyle> elements;
   bool swarm_text = false;
 
-  /// The error's message, after the source and the system's label.
-  [[nodiscard]] std::string explain(const ensemble::BadSystem& error) const;
+  /// A message about one system.
+  [[nodiscard]] std::string explain(std::string_view label, std::string_view fault) const;
 };
 
 /// `elements` and `angles`, which are required.
@@ -43,15 +43,17 @@ ElementStyle read_element_style(const Field& table);
 /// Gives `table` those that it lacks from `other`, or else the defaults.
 void inherit_element_style(const Field& table, const Field& other);
 
-/// Refuses `cause` if so many bodies in all would not fit in the host's memory.
+/// Refuses `cause` if so many bodies in all would not fit in the memory of this machine, whose
+/// ranks step this `part` of them.
 void check_ensemble_memory(double systems, double bodies, const ensemble::Stage& stage,
-                           const Field& cause);
+                           const Field& cause, double part = 1);
 /// What a stage asks of all the systems together, which come from `source`.
 void check_ensemble_stage(const EnsembleStage& stage, const ensemble::Ensemble& start,
                           std::string_view source, Observer& observer);
 
 /// Throws InputError. The model refers to `settings`.
-EnsembleModel read_ensemble_model(Settings& settings, int threads, Observer& observer);
+EnsembleModel read_ensemble_model(Settings& settings, int threads, Observer& observer,
+                                  double part_on_this_machine = 1);
 /// The same without `stages`, and if the caller `has_arrays` for them, without systems.
 EnsembleModel read_live_ensemble_model(Settings& settings, const Words& array_names,
                                        bool has_arrays, int threads, Observer& observer);

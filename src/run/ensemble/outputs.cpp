@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "io/gravity_gsd.hpp"
 #include "io/swarm.hpp"
 #include "run/ensemble/quantities.hpp"
 #include "run/gravity/final_csv.hpp"
@@ -16,6 +17,7 @@ namespace {
 
 using ensemble::Snapshot;
 using ensemble::Status;
+using View = EnsembleShares::View;
 
 /// Raised whenever a chunk under warpstep/state changes its meaning.
 constexpr std::uint32_t ensemble_state_version = 1;
@@ -26,12 +28,14 @@ io::SwarmState swarm_state(Status status, bool was_to_be_examined) {
   return status == Status::active ? io::SwarmState::active : io::SwarmState::inactive;
 }
 
-/// The start's systems as they are now, the bodies that are gone included.
-io::Systems present_systems(const EnsembleModel& model, const Snapshot& snapshot) {
-  io::Systems systems = model.systems;
-  systems.bodies = snapshot.ensemble.bodies;
-  if (!model.has_radii) systems.bodies.radii = {};
-  systems.times = snapshot.ensemble.times;
+/// The start's systems as they are now, the bodies that are gone included. It takes the lot's names
+/// and bodies.
+io::Systems present_systems(const EnsembleModel& model, Lot& lot) {
+  Snapshot& snapshot = lot.state.snapshot;
+  io::Systems systems = std::move(lot.names);
+  systems.bodies = std::move(snapshot.ensemble.bodies);
+  if (!model.has_radii) systems.bodies.radii = std::vector<double>();
+  systems.times = std::move(snapshot.ensemble.times);
   std::vector<io::SwarmState>& states = systems.swarm.states;
   states.resize(systems.size());
   for (std::size_t system = 0; system < states.size(); ++system) {
@@ -65,7 +69,7 @@ void leave_out(const std::vector<bool>& gone, io::Systems& systems) {
   systems.swarm.body_attributes = {};
 }
 
-void write_with_state(const std::filesystem::path& path, const io::Systems& systems,
+void write_with_state(const std::filesystem::path& path, io::Systems systems,
                       const Snapshot& snapshot, std::int64_t steps, std::string_view device,
                       std::span<const io::gsd::Chunk> more = {}) {
   const std::array version = {ensemble_state_version};
@@ -78,16 +82,16 @@ void write_with_state(const std::filesystem::path& path, const io::Systems& syst
                         io::gsd::chunk_of<std::uint8_t>("warpstep/state/reasons", snapshot.reasons),
                         state_chunk("energy_errors", snapshot.energy_errors)};
   chunks.insert(chunks.end(), more.begin(), more.end());
-  io::GravityWriter(path).append(systems, steps, chunks);
+  io::GravityWriter(path).append(std::move(systems), steps, chunks);
 }
 
 }  // namespace
 
 EnsembleOutputs::EnsembleOutputs(const OutputFolder& folder, const EnsembleModel& model,
-                                 ensemble::Simulation& simulation, int threads)
+                                 EnsembleShares& shares, int threads)
     : folder_(folder),
       model_(model),
-      simulation_(simulation),
+      shares_(shares),
       threads_(threads),
       log_(folder / files::log),
       tables_(folder, model, threads) {}
@@ -108,15 +112,15 @@ void EnsembleOutputs::on_arrival(const EnsembleStage& stage, double elapsed) {
 
 void EnsembleOutputs::at_end(const EnsembleStage& stage) {
   write_findings();
-  logged_ = logged_ && simulation_.arrived();
+  logged_ = logged_ && shares_.arrived();
   log(stage);
 }
 
-void EnsembleOutputs::write_end(bool finished, std::string_view device) {
-  const Snapshot& snapshot = simulation_.snapshot();
-  tables_.write_end(snapshot);
+void EnsembleOutputs::write_end(Lot all, bool finished, std::string_view device) {
+  const Snapshot& snapshot = all.state.snapshot;
+  tables_.write_end(all);
   if (!finished) return;
-  io::Systems systems = present_systems(model_, snapshot);
+  io::Systems systems = present_systems(model_, all);
   write_final_csv(folder_ / files::final_csv, systems, snapshot.gone, threads_);
   if (model_.swarm_text) {
     set_aside(snapshot.gone, systems.bodies);
@@ -124,17 +128,19 @@ void EnsembleOutputs::write_end(bool finished, std::string_view device) {
   }
   leave_out(snapshot.gone, systems);
   io::write_whole(folder_ / files::final, io::Durable::no, [&](const auto& partial) {
-    write_with_state(partial, systems, snapshot, simulation_.counts().system_steps, device);
+    write_with_state(partial, std::move(systems), snapshot, shares_.counts().system_steps, device);
   });
 }
 
 void EnsembleOutputs::write_checkpoint(const std::filesystem::path& path,
                                        std::span<const io::gsd::Chunk> state,
                                        std::string_view device) {
-  const Snapshot snapshot = simulation_.glance();
-  io::Systems systems = present_systems(model_, snapshot);
+  Lot all = shares_.whole(View::glance);
+  const Snapshot& snapshot = all.state.snapshot;
+  io::Systems systems = present_systems(model_, all);
   leave_out(snapshot.gone, systems);
-  write_with_state(path, systems, snapshot, simulation_.counts().system_steps, device, state);
+  write_with_state(path, std::move(systems), snapshot, shares_.counts().system_steps, device,
+                   state);
 }
 
 void EnsembleOutputs::serialize(Archive& archive) {
@@ -158,25 +164,27 @@ std::vector<double> EnsembleOutputs::missed_rv_times() const {
 
 void EnsembleOutputs::log(const EnsembleStage& stage) {
   if (std::exchange(logged_, true)) return;
-  log_.write(stage.label, ensemble_log_row(simulation_, model_.systems.times));
+  log_.write(stage.label, ensemble_log_row(shares_.gauges(), shares_.counts()));
 }
 
 void EnsembleOutputs::frame(const EnsembleStage& stage) {
   if (std::exchange(framed_, true)) return;
-  const Snapshot& snapshot = simulation_.snapshot();
-  io::Systems systems = present_systems(model_, snapshot);
-  leave_out(snapshot.gone, systems);
-  if (!frames_) frames_.emplace(folder_ / files::frames, io::Existing::keep);
-  frames_->append(systems, simulation_.counts().system_steps);
-  if (stage.snapshots) tables_.append(snapshot);
+  Lot all = shares_.whole(View::snapshot);
+  if (stage.snapshots) tables_.append_snapshot(all);
+  io::Systems systems = present_systems(model_, all);
+  leave_out(all.state.snapshot.gone, systems);
+  // A writer that stayed would keep the masses of the first frame.
+  io::GravityWriter(folder_ / files::frames, io::Existing::keep)
+      .append(std::move(systems), shares_.counts().system_steps);
 }
 
 void EnsembleOutputs::write_findings() {
-  const ensemble::Findings findings = simulation_.take_findings();
-  tables_.append(findings);
-  for (const ensemble::RadialVelocity& each : findings.radial_velocities) {
-    passed_rv_times_.insert(each.time);
-  }
+  shares_.in_pieces(View::findings, [&](const Lot& piece) {
+    tables_.append_findings(piece);
+    for (const ensemble::RadialVelocity& each : piece.state.findings.radial_velocities) {
+      passed_rv_times_.insert(each.time);
+    }
+  });
 }
 
 }  // namespace warpstep::run

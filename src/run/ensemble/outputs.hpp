@@ -2,15 +2,14 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <unordered_set>
 #include <vector>
 
-#include "ensemble/simulation.hpp"
-#include "io/gravity_gsd.hpp"
+#include "io/gsd_chunk.hpp"
 #include "run/ensemble/model.hpp"
+#include "run/ensemble/shares.hpp"
 #include "run/ensemble/tables.hpp"
 #include "run/log.hpp"
 #include "run/output_folder.hpp"
@@ -21,8 +20,8 @@ namespace warpstep::run {
 /// All that a run writes about its systems.
 class EnsembleOutputs {
  public:
-  EnsembleOutputs(const OutputFolder& folder, const EnsembleModel& model,
-                  ensemble::Simulation& simulation, int threads);
+  EnsembleOutputs(const OutputFolder& folder, const EnsembleModel& model, EnsembleShares& shares,
+                  int threads);
 
   /// Each writes what is due.
   void at_start(const EnsembleStage& stage);
@@ -31,7 +30,7 @@ class EnsembleOutputs {
   void at_end(const EnsembleStage& stage);
 
   /// The final tables and final.gsd or, if not `finished`, the tables as far as they are known.
-  void write_end(bool finished, std::string_view device);
+  void write_end(Lot all, bool finished, std::string_view device);
   /// A file like final.gsd, of the systems wherever they have got to.
   void write_checkpoint(const std::filesystem::path& path, std::span<const io::gsd::Chunk> state,
                         std::string_view device);
@@ -48,11 +47,10 @@ class EnsembleOutputs {
 
   const OutputFolder& folder_;
   const EnsembleModel& model_;
-  ensemble::Simulation& simulation_;
+  EnsembleShares& shares_;
   int threads_;
   Log log_;
   EnsembleTables tables_;
-  std::optional<io::GravityWriter> frames_;
   // Whether the systems have been written since they last moved.
   bool logged_ = false;
   bool framed_ = false;

@@ -28,11 +28,11 @@ EnsembleSetup set_up_endless(Settings& settings, const RunOptions& options, Obse
 
 /// In one orbit adaptive steps find their size, and systems that break a rule at once are gone.
 void warm_up(EnsembleSetup& setup, tune::Tuner& tuner) {
-  ensemble::Simulation& simulation = setup.simulation();
-  simulation.aim_at({.value = 1, .in_periods = true});
+  EnsembleShares& shares = setup.shares();
+  shares.aim_at({.value = 1, .in_periods = true});
   setup.drive(tuner, [](std::int64_t) { return true; });
-  simulation.aim_at_end();
-  if (simulation.arrived()) {
+  shares.aim_at_end();
+  if (shares.arrived()) {
     throw InputError("No system runs for more than an orbit, so there is nothing to time.");
   }
 }
@@ -46,7 +46,7 @@ Node plan_ensemble(Settings& settings, const RunOptions& options, Observer& obse
   const tune::Proposal proposal = setup.proposal();
   return report_plans(
       setup.device().label, setup.bodies(), proposal,
-      recall_tuner(proposal, setup.wisdom_key(), setup.simulation().expected_work()).best());
+      recall_tuner(proposal, setup.wisdom_key(), setup.shares().expected_work()).best());
 }
 
 Node plan_ensemble_for(Settings& settings, std::string_view gpu, Observer& observer) {
@@ -65,8 +65,7 @@ Node sweep_ensemble(Settings& settings, double seconds, const RunOptions& option
   tune::Tuner tuner(proposal);
   warm_up(setup, tuner);
   Node report = report_plans(setup.device().label, setup.bodies(), proposal, proposal.guess);
-  report.set("sweep",
-             report_sweep(tune::sweep(setup.simulation(), proposal, {.seconds = seconds})));
+  report.set("sweep", report_sweep(tune::sweep(setup.shares(), proposal, {.seconds = seconds})));
   return report;
 }
 
@@ -74,9 +73,9 @@ Node time_ensemble(Settings& settings, double seconds, const RunOptions& options
                    Observer& observer) {
   const Stopwatch starting;
   EnsembleSetup setup = set_up_endless(settings, options, observer);
-  ensemble::Simulation& simulation = setup.simulation();
+  EnsembleShares& shares = setup.shares();
   // Tuned as a long production run would be.
-  tune::Tuner tuner(setup.proposal(), {.expected_work = 1'000'000 * simulation.counts().systems});
+  tune::Tuner tuner(setup.proposal(), {.expected_work = 1'000'000 * shares.counts().systems});
   const double start_seconds = starting.seconds();
   warm_up(setup, tuner);
 
@@ -85,15 +84,15 @@ Node time_ensemble(Settings& settings, double seconds, const RunOptions& options
               [&](std::int64_t) { return !tuner.settled() && tuning.seconds() < 5 * seconds; });
   const bool settled = tuner.settled();
 
-  const std::int64_t steps_before = simulation.counts().system_steps;
+  const std::int64_t steps_before = shares.counts().system_steps;
   const Stopwatch timing;
   setup.drive(tuner, [&](std::int64_t) { return timing.seconds() < seconds; });
   const double elapsed = timing.seconds();
-  const auto steps = static_cast<double>(simulation.counts().system_steps - steps_before);
+  const auto steps = static_cast<double>(shares.counts().system_steps - steps_before);
 
   Node report;
   report.set("device", setup.device().label);
-  for (const Quantity& each : name_quantities(simulation)) {
+  for (const Quantity& each : name_quantities(shares.gauges(), shares.counts())) {
     std::visit([&](auto value) { report.set(each.name, value); }, each.value);
   }
   report.set("system_steps_per_second", steps / elapsed);

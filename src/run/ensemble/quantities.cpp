@@ -8,56 +8,60 @@
 
 namespace warpstep::run {
 
-std::vector<Quantity> name_quantities(ensemble::Simulation& simulation) {
-  const ensemble::Snapshot& snapshot = simulation.snapshot();
-  double largest = 0;
-  std::vector<double> errors;
-  for (std::size_t system = 0; system < snapshot.ensemble.size(); ++system) {
-    const double error = snapshot.energy_errors[system];
-    largest = std::max(largest, error);
-    if (snapshot.ensemble.statuses[system] != ensemble::Status::disabled) errors.push_back(error);
+void Gauges::add(const Clock& clock) {
+  if (!furthest || std::tie(clock.is_active, clock.elapsed, furthest->system) >
+                       std::tie(furthest->is_active, furthest->elapsed, clock.system)) {
+    furthest = clock;
   }
+}
+
+void Gauges::add(const Gauges& other) {
+  largest_error = std::max(largest_error, other.largest_error);
+  active_errors.insert(active_errors.end(), other.active_errors.begin(), other.active_errors.end());
+  if (other.furthest) add(*other.furthest);
+}
+
+Gauges gauges_of(const ensemble::Snapshot& snapshot, std::span<const double> start_times) {
+  const ensemble::Ensemble& now = snapshot.ensemble;
+  Gauges gauges;
+  for (std::size_t system = 0; system < now.size(); ++system) {
+    const bool is_active = now.statuses[system] != ensemble::Status::disabled;
+    const double time = now.times[system];
+    gauges.add(Gauges::Clock{is_active, std::abs(time - start_times[system]), system, time});
+    gauges.largest_error = std::max(gauges.largest_error, snapshot.energy_errors[system]);
+    if (is_active) gauges.active_errors.push_back(snapshot.energy_errors[system]);
+  }
+  return gauges;
+}
+
+std::vector<Quantity> name_quantities(Gauges gauges, const ensemble::Counts& counts) {
+  std::vector<double>& errors = gauges.active_errors;
   const auto middle = errors.begin() + std::ssize(errors) / 2;
   std::ranges::nth_element(errors, middle);
-  const ensemble::Counts counts = simulation.counts();
   return {{"systems", counts.systems},
           {"active", counts.systems - counts.disabled},
           {"system_steps", counts.system_steps},
-          {"energy_error", largest},
+          {"energy_error", gauges.largest_error},
           {"median_energy_error", errors.empty() ? 0.0 : *middle}};
 }
 
-double furthest_time(const ensemble::Snapshot& snapshot, std::span<const double> start_times) {
-  const ensemble::Ensemble& now = snapshot.ensemble;
-  const auto rank = [&](std::size_t system) {
-    return std::pair(now.statuses[system] != ensemble::Status::disabled,
-                     std::abs(now.times[system] - start_times[system]));
-  };
-  std::size_t furthest = 0;
-  for (std::size_t system = 1; system < now.size(); ++system) {
-    if (rank(system) > rank(furthest)) furthest = system;
-  }
-  return now.times.empty() ? 0 : now.times[furthest];
-}
-
-std::vector<Quantity> ensemble_log_row(ensemble::Simulation& simulation,
-                                       std::span<const double> start_times) {
-  std::vector<Quantity> row = {{"step", simulation.counts().system_steps},
-                               {"time", furthest_time(simulation.snapshot(), start_times)}};
-  for (const Quantity& each : name_quantities(simulation)) row.push_back(each);
+std::vector<Quantity> ensemble_log_row(Gauges gauges, const ensemble::Counts& counts) {
+  std::vector<Quantity> row = {{"step", counts.system_steps}, {"time", gauges.time()}};
+  for (const Quantity& each : name_quantities(std::move(gauges), counts)) row.push_back(each);
   return row;
 }
 
-Summary summarise_ensemble(ensemble::Simulation& simulation, std::span<const double> start_times,
-                           double seconds) {
-  std::vector<Quantity> quantities = name_quantities(simulation);
-  const auto steps = static_cast<double>(simulation.counts().system_steps);
+Summary summarise_ensemble(const ensemble::Snapshot& snapshot, const ensemble::Counts& counts,
+                           std::span<const double> start_times, double seconds) {
+  Gauges gauges = gauges_of(snapshot, start_times);
+  const double time = gauges.time();
+  std::vector<Quantity> quantities = name_quantities(std::move(gauges), counts);
+  const auto steps = static_cast<double>(counts.system_steps);
   quantities.push_back({"system_steps_per_second", seconds > 0 ? steps / seconds : 0.0});
-  const ensemble::Snapshot& snapshot = simulation.snapshot();
   return {.kind = "ensemble",
           .device = {},
           .particles = std::ranges::count(snapshot.gone, false),
-          .time = furthest_time(snapshot, start_times),
+          .time = time,
           .seconds = seconds,
           .plan = {},
           .state_hash = state_hash(snapshot),

@@ -10,6 +10,7 @@
 #include "run/ensemble/outputs.hpp"
 #include "run/ensemble/quantities.hpp"
 #include "run/ensemble/setup.hpp"
+#include "run/ensemble/state.hpp"
 #include "run/output_folder.hpp"
 #include "run/stopwatch.hpp"
 #include "run/tuning.hpp"
@@ -22,18 +23,18 @@ class EnsembleRun {
  public:
   EnsembleRun(EnsembleSetup& setup, const OutputFolder& folder, Observer& observer)
       : setup_(setup),
-        simulation_(setup.simulation()),
+        shares_(setup.shares()),
         folder_(folder),
         observer_(observer),
         checkpoints_(folder, observer),
-        outputs_(folder, setup.model(), simulation_, setup.device().host_threads),
+        outputs_(folder, setup.model(), shares_, setup.device().host_threads),
         tuning_(folder / files::tuning, {.start = "system_steps_before",
                                          .work = "system_steps",
                                          .price = "seconds_per_system_step"}) {}
 
-  /// The simulation has been loaded from `saved` already.
+  /// The systems have been loaded from `saved` already.
   Summary run(std::optional<Archive> saved) {
-    observer_.note(fmt::format("{} systems, {} bodies in all, on {}", simulation_.counts().systems,
+    observer_.note(fmt::format("{} systems, {} bodies in all, on {}", shares_.counts().systems,
                                setup_.bodies(), setup_.device().label));
     if (saved) {
       stage_ = folder_.place().stage;
@@ -47,9 +48,11 @@ class EnsembleRun {
       ++stage_;
       open_stage();
     }
-    outputs_.write_end(finished, setup_.device().identity);
-    if (finished) warn_of_gaps();
-    return summarise(finished);
+    Lot all = shares_.whole(EnsembleShares::View::snapshot);
+    const Summary summary = summarise(all, finished);
+    if (finished) warn_of_gaps(all);
+    outputs_.write_end(std::move(all), finished, setup_.device().identity);
+    return summary;
   }
 
  private:
@@ -57,37 +60,34 @@ class EnsembleRun {
   [[nodiscard]] bool is_last_stage() const { return stage_ + 1 == setup_.model().stages.size(); }
 
   void open_stage() {
-    try {
-      if (stage_ > 0) simulation_.begin_stage(stage().physics);
-    } catch (const ensemble::BadSystem& error) {
-      throw RunError(setup_.model().explain(error));
+    if (const auto fault = stage_ > 0 ? shares_.begin_stage(stage().physics) : std::nullopt) {
+      throw RunError(setup_.model().explain(fault->label, fault->message));
     }
     aim_ = 0;
-    steps_before_stage_ = simulation_.counts().system_steps;
+    steps_before_stage_ = shares_.counts().system_steps;
     outputs_.at_start(stage());
   }
 
   /// From wherever the systems are in it. False if the observer cut it short.
   bool step_through_stage() {
-    if (simulation_.batches() > 1) {
-      observer_.note(
-          fmt::format("The device takes the systems in {} batches.", simulation_.batches()));
+    if (shares_.batches() > 1) {
+      observer_.note(fmt::format("The device takes the systems in {} batches.", shares_.batches()));
     }
-    const std::int64_t steps = simulation_.counts().system_steps;
-    expected_steps_ = steps_before_stage_ + std::min(simulation_.expected_work(), endless);
+    const std::int64_t steps = shares_.counts().system_steps;
+    expected_steps_ = steps_before_stage_ + std::min(shares_.expected_work(), endless);
     tuning_.begin(setup_.proposal(), setup_.wisdom_key(), steps,
                   std::max<std::int64_t>(expected_steps_ - steps, 0));
     checkpoints_.enter_stage(stage_);
 
     const Intervals& intervals = stage().intervals;
-    const double length = simulation_.longest_duration(false);
+    const double length = shares_.longest_duration(false);
     // A resumed stage may have other intervals or another end, and no system can go back.
     aim_ = std::min(aim_, length);
     if (aim_ == 0 || !(intervals.log.due(aim_) || intervals.frames.due(aim_))) {
       aim_ = intervals.next(aim_, length);
     }
     for (; reach_aim(length); aim_ = intervals.next(aim_, length)) {
-      const bool has_ended = aim_ == length || simulation_.counts().active == 0;
+      const bool has_ended = aim_ == length || shares_.counts().active == 0;
       if (has_ended && checkpoints_.due_at_stage_end(is_last_stage())) write_checkpoint();
       outputs_.on_arrival(stage(), aim_);
       if (!has_ended) continue;
@@ -102,19 +102,19 @@ class EnsembleRun {
 
   bool reach_aim(double length) {
     const auto report = [&](std::int64_t /*done*/) {
-      const std::int64_t steps = simulation_.counts().system_steps;
+      const std::int64_t steps = shares_.counts().system_steps;
       observer_.progress(
           {.stage = stage().label, .done = steps, .total = std::max(steps, expected_steps_)});
       return !observer_.stop_requested() && !checkpoints_.due();
     };
     if (observer_.stop_requested()) return false;
-    aim_ < length ? simulation_.aim_at({.value = aim_}) : simulation_.aim_at_end();
+    aim_ < length ? shares_.aim_at({.value = aim_}) : shares_.aim_at_end();
     do {
       if (checkpoints_.due()) write_checkpoint();
       const Stopwatch stopwatch;
       setup_.drive(tuning_.tuner(), report);
       seconds_ += stopwatch.seconds();
-      if (simulation_.arrived()) return true;
+      if (shares_.arrived()) return true;
     } while (!observer_.stop_requested());
     return false;
   }
@@ -125,10 +125,13 @@ class EnsembleRun {
     Archive archive;
     setup_.store(archive);
     serialize(archive);
+    std::vector<io::gsd::Chunk> chunks = store_outline(archive, shares_);
     checkpoints_.write(
-        std::move(archive), {.stage = stage_, .step = simulation_.counts().system_steps},
+        std::move(archive), {.stage = stage_, .step = shares_.counts().system_steps},
         [&](const std::filesystem::path& path, std::span<const io::gsd::Chunk> state) {
-          outputs_.write_checkpoint(path, state, setup_.device().identity);
+          chunks.insert(chunks.begin(), state.begin(), state.end());
+          outputs_.write_checkpoint(path, chunks, setup_.device().identity);
+          fill_in_outline(path, shares_);
         });
   }
 
@@ -142,10 +145,9 @@ class EnsembleRun {
   }
 
   /// Of results that the user may expect and will not find, or should not believe.
-  void warn_of_gaps() {
-    const auto& labels = setup_.model().systems.labels;
+  void warn_of_gaps(const Lot& all) {
     for (const auto& doubt :
-         doubts_about(simulation_.snapshot(), labels, (folder_ / files::events).string())) {
+         doubts_about(all.state.snapshot, all.names.labels, (folder_ / files::events).string())) {
       if (doubt) observer_.warn(*doubt);
     }
     if (const std::vector<double> missed = outputs_.missed_rv_times(); !missed.empty()) {
@@ -155,8 +157,9 @@ class EnsembleRun {
     }
   }
 
-  Summary summarise(bool finished) {
-    Summary summary = summarise_ensemble(simulation_, setup_.model().systems.times, seconds_);
+  Summary summarise(const Lot& all, bool finished) {
+    Summary summary =
+        summarise_ensemble(all.state.snapshot, shares_.counts(), all.names.times, seconds_);
     summary.device = setup_.device().label;
     summary.plan = tuning_.tuner().best();
     summary.finished = finished;
@@ -165,7 +168,7 @@ class EnsembleRun {
   }
 
   EnsembleSetup& setup_;
-  ensemble::Simulation& simulation_;
+  EnsembleShares& shares_;
   const OutputFolder& folder_;
   Observer& observer_;
   Checkpoints checkpoints_;
@@ -182,7 +185,9 @@ class EnsembleRun {
 
 Summary run_ensemble(Settings& settings, const RunOptions& options, Observer& observer) {
   ChosenDevice device = choose_device(options, observer);
-  EnsembleModel model = read_ensemble_model(settings, device.host_threads, observer);
+  const int ranks_here = device.ranks != nullptr ? device.ranks->seat().ranks : 1;
+  EnsembleModel model = read_ensemble_model(settings, device.host_threads, observer,
+                                            static_cast<double>(ranks_here) / device.rank_count());
   OutputFolder folder(settings, options, device, observer);
   if (folder.finished()) return *folder.finished();
   std::optional<Archive> saved = folder.take_checkpoint();
@@ -190,11 +195,15 @@ Summary run_ensemble(Settings& settings, const RunOptions& options, Observer& ob
   EnsembleSetup setup =
       saved ? EnsembleSetup(settings, std::move(model), std::move(device), observer, *saved, stage)
             : EnsembleSetup(settings, std::move(model), std::move(device), observer);
-  if (saved && !setup.simulation().move_end(setup.model().stages[stage].physics)) {
+  if (saved && !setup.shares().move_end(setup.model().stages[stage].physics)) {
     folder.refuse_shortened_stage();
   }
   return folder.fill(observer,
                      [&] { return EnsembleRun(setup, folder, observer).run(std::move(saved)); });
+}
+
+std::unique_ptr<parallel::Servant> serve_ensemble(const ChosenDevice& device) {
+  return std::make_unique<EnsembleShare>(device);
 }
 
 }  // namespace warpstep::run

@@ -334,7 +334,8 @@ bool EnsembleSession::reach_aim(bool is_end, Observer& observer) {
 
 void EnsembleSession::write_log() {
   if (!std::exchange(logged_, true))
-    log_.write(label_, ensemble_log_row(*simulation_, start_times_));
+    log_.write(label_,
+               ensemble_log_row(gauges_of(snapshot(), start_times_), simulation_->counts()));
 }
 
 NumberArray EnsembleSession::array(std::string_view name) {
@@ -379,13 +380,14 @@ NumberArrays EnsembleSession::elements(Node style) {
 }
 
 std::vector<Quantity> EnsembleSession::quantities() {
-  std::vector<Quantity> all = name_quantities(*simulation_);
-  all.push_back({"time", furthest_time(snapshot(), start_times_)});
+  const Gauges gauges = gauges_of(snapshot(), start_times_);
+  std::vector<Quantity> all = name_quantities(gauges, simulation_->counts());
+  all.push_back({"time", gauges.time()});
   return all;
 }
 
 Summary EnsembleSession::summary() {
-  Summary summary = summarise_ensemble(*simulation_, start_times_, seconds_);
+  Summary summary = summarise_ensemble(snapshot(), simulation_->counts(), start_times_, seconds_);
   summary.device = device_.label;
   if (tuned_for_) summary.plan = tuning_.tuner().best();
   summary.finished = simulation_->counts().active == 0;

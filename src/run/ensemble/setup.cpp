@@ -17,12 +17,10 @@ std::optional<tune::GpuDescription> card_of(const Device& device) {
   return gpu != nullptr ? std::optional(tune::query_gpu(gpu->index)) : std::nullopt;
 }
 
-ensemble::Simulation start_simulation(EnsembleModel& model, const Device& device) {
-  try {
-    return {std::exchange(model.start, {}), model.stages.front().physics, device};
-  } catch (const ensemble::BadSystem& error) {
-    throw InputError(model.explain(error));
-  }
+Lot take_first_lot(EnsembleModel& model) {
+  ensemble::State state;
+  state.snapshot.ensemble = std::exchange(model.start, {});
+  return Lot::of(std::exchange(model.systems, {}), std::move(state));
 }
 
 /// The order of the axes numbers the systems, and settings compare equal in any order.
@@ -34,8 +32,8 @@ std::string varied_names(const EnsembleModel& model) {
   return names;
 }
 
-ensemble::Simulation resume_simulation(EnsembleModel& model, Archive& saved, std::size_t stage,
-                                       const Device& device) {
+EnsembleShares resume_shares(EnsembleModel& model, Archive& saved, std::size_t stage,
+                             const ChosenDevice& device) {
   model.start = {};
   if (saved.get<std::vector<std::size_t>>("ensemble/starts") != model.systems.first) {
     throw InputError(fmt::format(
@@ -51,7 +49,12 @@ ensemble::Simulation resume_simulation(EnsembleModel& model, Archive& saved, std
                     model.source, varied));
   }
   saved.require(stage < model.stages.size(), "checkpoint/stage");
-  return load_simulation(saved, model.stages[stage].physics, device);
+  const ensemble::Stage& physics = model.stages[stage].physics;
+  ensemble::State state = load_state(saved);
+  saved.require(state.stage.has_value(), "ensemble/in_stage");
+  validate(state);
+  validate(state, physics);
+  return {Lot::of(std::exchange(model.systems, {}), std::move(state)), physics, device};
 }
 
 Pins read_pins_for(Settings& settings, const std::vector<ensemble::Workload>& stages,
@@ -90,23 +93,24 @@ EnsembleSetup::EnsembleSetup(Settings& settings, EnsembleModel model, ChosenDevi
     : device_(std::move(device)),
       model_(std::move(model)),
       pins_(read_ensemble_pins(settings, model_, card_of(device_.device), observer)),
-      simulation_(start_simulation(model_, device_.device)) {}
+      shares_(take_first_lot(model_), std::nullopt, device_) {
+  if (const auto fault = shares_.begin_stage(model_.stages.front().physics)) {
+    throw InputError(model_.explain(fault->label, fault->message));
+  }
+}
 
 EnsembleSetup::EnsembleSetup(Settings& settings, EnsembleModel model, ChosenDevice device,
                              Observer& observer, Archive& saved, std::size_t stage)
     : device_(std::move(device)),
       model_(std::move(model)),
       pins_(read_ensemble_pins(settings, model_, card_of(device_.device), observer)),
-      simulation_(resume_simulation(model_, saved, stage, device_.device)) {}
+      shares_(resume_shares(model_, saved, stage, device_)) {}
 
-void EnsembleSetup::store(Archive& archive) {
-  archive("run/varied", varied_names(model_));
-  store_simulation(archive, simulation_);
+void EnsembleSetup::store(Archive& archive) const { archive("run/varied", varied_names(model_)); }
+
+tune::Proposal EnsembleSetup::proposal() const {
+  return pins_.applied_to(propose_on(device_.device, shares_.workload()));
 }
-
-std::int64_t EnsembleSetup::bodies() const { return std::ssize(model_.systems.ids); }
-
-tune::Proposal EnsembleSetup::proposal() const { return pins_.applied_to(simulation_.proposal()); }
 
 tune::WisdomKey wisdom_key_of(const ensemble::Workload& workload, const ChosenDevice& device) {
   return {.device = device.tuning_identity(),
@@ -116,13 +120,6 @@ tune::WisdomKey wisdom_key_of(const ensemble::Workload& workload, const ChosenDe
               workload.typical_bodies, workload.most_bodies, workload.megno ? ", megno" : "",
               workload.watches ? ", watches" : "", workload.looks ? ", looks" : ""),
           .sizes = {{"systems", 1 + static_cast<double>(workload.systems)}}};
-}
-
-void drive_to_aim(ensemble::Simulation& simulation, tune::Tuner& tuner,
-                  const tune::Progress& go_on) {
-  if (simulation.arrived()) return;
-  tune::drive(simulation, tuner, endless,
-              [&](std::int64_t done) { return go_on(done) && !simulation.arrived(); });
 }
 
 }  // namespace warpstep::run

@@ -1,10 +1,15 @@
 #include "run/ensemble/state.hpp"
 
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "io/gsd_container.hpp"
+#include "io/output_file.hpp"
 
 namespace warpstep::run {
 namespace {
@@ -58,8 +63,6 @@ class ByMember {
 
 void serialize(Archive& archive, ensemble::Snapshot& snapshot) {
   ensemble::Ensemble& systems = snapshot.ensemble;
-  archive("ensemble/G", systems.gravity);
-  archive("ensemble/light_speed", systems.light_speed);
   archive("ensemble/masses", systems.bodies.masses);
   archive("ensemble/positions", systems.bodies.positions);
   archive("ensemble/velocities", systems.bodies.velocities);
@@ -107,32 +110,119 @@ void serialize(Archive& archive, ensemble::StageState& stage) {
       ("time", &Note::time)("first", &Note::first)("second", &Note::second);
 }
 
-void serialize(Archive& archive, ensemble::State& state) {
+constexpr std::string_view records_name = "ensemble/records";
+
+void serialize_single_values(Archive& archive, ensemble::State& state) {
   archive.version("ensemble/version", exact_ensemble_version);
-  serialize(archive, state.snapshot);
-  serialize(archive, state.history);
-  serialize(archive, state.findings);
+  archive("ensemble/G", state.snapshot.ensemble.gravity);
+  archive("ensemble/light_speed", state.snapshot.ensemble.light_speed);
   archive.count("ensemble/system_steps", state.system_steps);
   bool in_stage = state.stage.has_value();
   archive("ensemble/in_stage", in_stage);
-  if (in_stage) serialize(archive, archive.loading() ? state.stage.emplace() : *state.stage);
+  if (in_stage && archive.loading()) state.stage.emplace();
+}
+
+/// Records are stored, but not loaded.
+void serialize_lists(Archive& archive, ensemble::State& state) {
+  serialize(archive, state.snapshot);
+  serialize(archive, state.history);
+  serialize(archive, state.findings);
+  if (!state.stage) return;
+  serialize(archive, *state.stage);
+  if (!archive.loading()) archive.as<double>(records_name, std::as_const(state.stage->records));
+}
+
+/// Numbers the pieces of a state as the whole does, so that its lists are theirs end to end.
+class Renumbering {
+ public:
+  void operator()(ensemble::State& piece) {
+    std::vector<std::size_t>& starts = piece.snapshot.ensemble.starts;
+    const std::size_t systems = starts.size() - 1;
+    for (std::size_t& start : starts) start += bodies_;
+    bodies_ = starts.back();
+    if (systems_ > 0) starts.erase(starts.begin());
+
+    auto& [entries, records, notes] = piece.stage.value();
+    const auto shift = [&](auto& items) {
+      for (auto& item : items) item.system += systems_;
+    };
+    shift(piece.findings.events);
+    shift(piece.findings.transits);
+    shift(piece.findings.radial_velocities);
+    shift(entries);
+    for (ensemble::Note& note : notes) note.record += static_cast<std::uint32_t>(entries_);
+    systems_ += systems;
+    entries_ += entries.size();
+  }
+
+ private:
+  std::size_t systems_ = 0, bodies_ = 0, entries_ = 0;
+};
+
+/// Gives `use` each list of each piece. Returns the single values.
+ensemble::State for_each_list(EnsembleShares& shares,
+                              const std::function<void(const io::gsd::Chunk&)>& use) {
+  ensemble::State single_values;
+  Renumbering renumber;
+  shares.in_pieces(EnsembleShares::View::state, [&](Lot piece) {
+    single_values = piece.blank().state;
+    piece.state.stage.value().records = piece.records();
+    renumber(piece.state);
+    Archive lists;
+    serialize_lists(lists, piece.state);
+    for (const io::gsd::Chunk& chunk : lists.chunks()) use(chunk);
+  });
+  single_values.system_steps = shares.counts().system_steps;
+  return single_values;
 }
 
 }  // namespace
 
 void store_simulation(Archive& archive, ensemble::Simulation& simulation) {
   ensemble::State state = simulation.state();
-  serialize(archive, state);
-  if (state.stage) archive.as<double>("ensemble/records", std::as_const(state.stage->records));
+  serialize_single_values(archive, state);
+  serialize_lists(archive, state);
+}
+
+ensemble::State load_state(Archive& archive) {
+  ensemble::State state;
+  serialize_single_values(archive, state);
+  serialize_lists(archive, state);
+  for (const io::gsd::Chunk& chunk : archive.chunks()) {
+    if (!state.stage || !chunk.name.ends_with(records_name)) continue;
+    archive.require(chunk.bytes.size() % sizeof(double) == 0, records_name);
+    state.stage->records = {reinterpret_cast<const double*>(chunk.bytes.data()),
+                            chunk.bytes.size() / sizeof(double)};
+  }
+  return state;
 }
 
 ensemble::Simulation load_simulation(Archive& archive, const ensemble::Stage& stage,
                                      const Device& device) {
-  ensemble::State state;
-  serialize(archive, state);
-  const auto records = archive.get<std::vector<double>>("ensemble/records");
-  if (state.stage) state.stage->records = records;
-  return {std::move(state), stage, device};
+  return {load_state(archive), stage, device};
+}
+
+std::vector<io::gsd::Chunk> store_outline(Archive& archive, EnsembleShares& shares) {
+  std::map<std::string, io::gsd::Chunk> lists;
+  ensemble::State single_values = for_each_list(shares, [&](const io::gsd::Chunk& part) {
+    const io::gsd::Chunk none{part.name, part.type, part.columns, {}};
+    lists.try_emplace(part.name, none).first->second.blank += part.size();
+  });
+  serialize_single_values(archive, single_values);
+  std::vector<io::gsd::Chunk> blanks;
+  blanks.reserve(lists.size());
+  for (auto& [name, blank] : lists) blanks.push_back(std::move(blank));
+  return blanks;
+}
+
+void fill_in_outline(const std::filesystem::path& file, EnsembleShares& shares) {
+  const io::gsd::ContainerReader index(file);
+  io::OutputFile output(file, io::Existing::keep);
+  std::map<std::string, std::uint64_t> filled;
+  for_each_list(shares, [&](const io::gsd::Chunk& part) {
+    output.overwrite(index.find(0, part.name)->location + filled[part.name], part.bytes);
+    filled[part.name] += part.size();
+  });
 }
 
 }  // namespace warpstep::run

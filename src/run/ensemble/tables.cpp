@@ -73,7 +73,6 @@ void head(TextFile& table, const std::string& columns) {
 EnsembleTables::EnsembleTables(const OutputFolder& folder, const EnsembleModel& model, int threads)
     : folder_(folder),
       model_(model),
-      systems_(model.systems),
       threads_(threads),
       events_(folder / files::events, io::Existing::keep) {
   head(events_, "system,time,event,id,other,action");
@@ -93,17 +92,18 @@ EnsembleTables::EnsembleTables(const OutputFolder& folder, const EnsembleModel& 
   }
 }
 
-void EnsembleTables::append(const ensemble::Findings& findings) {
+void EnsembleTables::append_findings(const Lot& lot) {
+  const ensemble::Findings& findings = lot.state.findings;
   const auto write = [&](TextFile& file, const auto& items, const auto& fill) {
     write_rows(file, items.size(), threads_, [&](std::size_t index, std::string& text) {
-      Row row(text, systems_.labels[items[index].system]);
+      Row row(text, lot.names.labels[items[index].system]);
       fill(items[index], row);
       row.end();
     });
   };
   write(events_, findings.events, [&](const ensemble::Event& event, Row& row) {
     const auto id = [&](std::optional<int> place) {
-      return place ? std::optional(systems_.ids[systems_.first[event.system] + *place])
+      return place ? std::optional(lot.names.ids[lot.names.first[event.system] + *place])
                    : std::nullopt;
     };
     row.add(event.time, to_string(event.reason), id(event.body), id(event.other),
@@ -122,32 +122,33 @@ void EnsembleTables::append(const ensemble::Findings& findings) {
   }
 }
 
-void EnsembleTables::append(const Snapshot& snapshot) {
+void EnsembleTables::append_snapshot(const Lot& lot) {
+  const Snapshot& snapshot = lot.state.snapshot;
   const Bodies& bodies = snapshot.ensemble.bodies;
-  write_rows(snapshots_.value(), systems_.size(), threads_,
-             [&](std::size_t system, std::string& text) {
-               if (snapshot.ensemble.statuses[system] == ensemble::Status::disabled) return;
-               const RemainingBodies survivors(snapshot, system, model_.elements);
-               for (std::size_t place = 0; place < survivors.size(); ++place) {
-                 const std::size_t body = survivors.body(place);
-                 const Vec3d r = bodies.positions[body];
-                 const Vec3d v = bodies.velocities[body];
-                 Row row(text, systems_.labels[system]);
-                 row.add(snapshot.ensemble.times[system], systems_.ids[body], bodies.masses[body],
-                         r.x, r.y, r.z, v.x, v.y, v.z);
-                 if (model_.elements) add_elements(survivors.orbit(place), *model_.elements, row);
-                 row.end();
-               }
-             });
+  write_rows(snapshots_.value(), lot.size(), threads_, [&](std::size_t system, std::string& text) {
+    if (snapshot.ensemble.statuses[system] == ensemble::Status::disabled) return;
+    const RemainingBodies survivors(snapshot, system, model_.elements);
+    for (std::size_t place = 0; place < survivors.size(); ++place) {
+      const std::size_t body = survivors.body(place);
+      const Vec3d r = bodies.positions[body];
+      const Vec3d v = bodies.velocities[body];
+      Row row(text, lot.names.labels[system]);
+      row.add(snapshot.ensemble.times[system], lot.names.ids[body], bodies.masses[body], r.x, r.y,
+              r.z, v.x, v.y, v.z);
+      if (model_.elements) add_elements(survivors.orbit(place), *model_.elements, row);
+      row.end();
+    }
+  });
 }
 
-void EnsembleTables::write_end(const Snapshot& snapshot) const {
-  write_systems(snapshot);
-  if (model_.elements) write_elements(snapshot, *model_.elements);
-  if (!snapshot.extremes.empty()) write_extremes(snapshot);
+void EnsembleTables::write_end(const Lot& lot) const {
+  write_systems(lot);
+  if (model_.elements) write_elements(lot, *model_.elements);
+  if (!lot.state.snapshot.extremes.empty()) write_extremes(lot);
 }
 
-void EnsembleTables::write_systems(const Snapshot& snapshot) const {
+void EnsembleTables::write_systems(const Lot& lot) const {
+  const Snapshot& snapshot = lot.state.snapshot;
   const std::optional<Generator>& generator = model_.generator;
   const std::size_t parameters = generator ? generator->columns() : 0;
   std::vector<std::string> header = {"system", "status", "reason", "time", "energy_error"};
@@ -158,44 +159,46 @@ void EnsembleTables::write_systems(const Snapshot& snapshot) const {
 
   TextFile file(folder_ / files::systems);
   file.write(csv_row(header));
-  write_rows(file, systems_.size(), threads_, [&](std::size_t system, std::string& text) {
+  write_rows(file, lot.size(), threads_, [&](std::size_t system, std::string& text) {
     const ensemble::Reason reason = snapshot.reasons[system];
-    Row row(text, systems_.labels[system]);
+    Row row(text, lot.names.labels[system]);
     row.add(to_string(snapshot.ensemble.statuses[system]),
             reason == ensemble::Reason::none ? "" : to_string(reason),
             snapshot.ensemble.times[system], snapshot.energy_errors[system]);
     if (!snapshot.megnos.empty()) row.add(snapshot.megnos[system]);
     for (std::size_t column = 0; column < parameters; ++column) {
-      row.add(generator->value(column, system));
+      row.add(generator->value(column, lot.numbers[system]));
     }
     row.end();
   });
 }
 
-void EnsembleTables::write_elements(const Snapshot& snapshot, const ElementStyle& style) const {
+void EnsembleTables::write_elements(const Lot& lot, const ElementStyle& style) const {
+  const Snapshot& snapshot = lot.state.snapshot;
   TextFile file(folder_ / files::elements);
   file.write(fmt::format("system,id,mass{}\n", element_columns));
-  write_rows(file, systems_.size(), threads_, [&](std::size_t system, std::string& text) {
+  write_rows(file, lot.size(), threads_, [&](std::size_t system, std::string& text) {
     const RemainingBodies survivors(snapshot, system, style);
     for (std::size_t place = 0; place < survivors.size(); ++place) {
       const std::size_t body = survivors.body(place);
-      Row row(text, systems_.labels[system]);
-      row.add(systems_.ids[body], snapshot.ensemble.bodies.masses[body]);
+      Row row(text, lot.names.labels[system]);
+      row.add(lot.names.ids[body], snapshot.ensemble.bodies.masses[body]);
       add_elements(survivors.orbit(place), style, row);
       row.end();
     }
   });
 }
 
-void EnsembleTables::write_extremes(const Snapshot& snapshot) const {
+void EnsembleTables::write_extremes(const Lot& lot) const {
+  const Snapshot& snapshot = lot.state.snapshot;
   TextFile file(folder_ / files::extremes);
   file.write("system,id,min_a,max_a,min_e,max_e\n");
-  write_rows(file, systems_.size(), threads_, [&](std::size_t system, std::string& text) {
-    for (std::size_t body = systems_.first[system]; body < systems_.first[system + 1]; ++body) {
+  write_rows(file, lot.size(), threads_, [&](std::size_t system, std::string& text) {
+    for (std::size_t body = lot.names.first[system]; body < lot.names.first[system + 1]; ++body) {
       const ensemble::Extremes& seen = snapshot.extremes[body];
       if (seen == ensemble::Extremes{}) continue;
-      Row(text, systems_.labels[system])
-          .add(systems_.ids[body], seen.min_a, seen.max_a, seen.min_e, seen.max_e)
+      Row(text, lot.names.labels[system])
+          .add(lot.names.ids[body], seen.min_a, seen.max_a, seen.min_e, seen.max_e)
           .end();
     }
   });

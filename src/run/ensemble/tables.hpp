@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "ensemble/results.hpp"
 #include "run/csv.hpp"
+#include "run/ensemble/lot.hpp"
 #include "run/ensemble/model.hpp"
 #include "run/output_folder.hpp"
 
@@ -20,21 +20,20 @@ class EnsembleTables {
   EnsembleTables(const OutputFolder& folder, const EnsembleModel& model, int threads);
 
   /// To events.csv, transits.csv and rv.csv.
-  void append(const ensemble::Findings& findings);
+  void append_findings(const Lot& lot);
   /// To snapshots.csv: the systems that have not stopped.
-  void append(const ensemble::Snapshot& snapshot);
+  void append_snapshot(const Lot& lot);
 
   /// systems.csv, and elements.csv and extremes.csv if they were asked for.
-  void write_end(const ensemble::Snapshot& snapshot) const;
+  void write_end(const Lot& lot) const;
 
  private:
-  void write_systems(const ensemble::Snapshot& snapshot) const;
-  void write_elements(const ensemble::Snapshot& snapshot, const ElementStyle& style) const;
-  void write_extremes(const ensemble::Snapshot& snapshot) const;
+  void write_systems(const Lot& lot) const;
+  void write_elements(const Lot& lot, const ElementStyle& style) const;
+  void write_extremes(const Lot& lot) const;
 
   const OutputFolder& folder_;
   const EnsembleModel& model_;
-  const io::Systems& systems_;
   int threads_;
   TextFile events_;
   std::optional<TextFile> transits_, velocities_, snapshots_;
