@@ -156,7 +156,11 @@ std::string library() {
   int length = 0;
   MPI_Get_library_version(text.data(), &length);
   std::string name(text.data(), std::strcspn(text.data(), ",\n"));
-  std::erase(name, '\t');
+  // MPICH lines its words up in columns.
+  std::ranges::replace(name, '\t', ' ');
+  name.erase(
+      std::unique(name.begin(), name.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
+      name.end());
   return name;
 }
 
