@@ -18,6 +18,7 @@ dependencies:
   - gtest
   - gmock
   - rapidcheck
+  - openmpi
   - pkg-config
   - python
   - numpy

@@ -16,7 +16,8 @@ install(EXPORT warpstep-run NAMESPACE warpstep:: DESTINATION ${package_folder} C
 install(FILES include/warpstep/run.hpp include/warpstep/version.hpp
         DESTINATION include/warpstep COMPONENT run)
 
-set_target_properties(warpstep PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise CMake ends the search path in the build with an empty entry: the working folder.
+set_target_properties(warpstep PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS warpstep COMPONENT program)
 
 configure_package_config_file(cmake/warpstep-config.cmake.in warpstep-config.cmake

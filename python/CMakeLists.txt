@@ -43,7 +43,8 @@ target_compile_definitions(warpstep PRIVATE WARPSTEP_PYTHON="${Python_EXECUTABLE
 
 set(package ${PROJECT_BINARY_DIR}/python/warpstep)
 set_target_properties(warpstep_python PROPERTIES
-  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
+  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)  # As for the program.
 
 # Links, so that an edit to the Python files needs no build.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/warpstep
@@ -55,3 +56,8 @@ foreach(source IN LISTS sources)
   install(FILES warpstep/${source} DESTINATION warpstep/${folder} COMPONENT python EXCLUDE_FROM_ALL)
 endforeach()
 install(TARGETS warpstep_python LIBRARY DESTINATION warpstep COMPONENT python EXCLUDE_FROM_ALL)
+
+# A folder with the licences of the libraries that a wheel holds.
+if(SKBUILD AND WARPSTEP_NOTICES)
+  install(DIRECTORY ${WARPSTEP_NOTICES}/ DESTINATION warpstep/licenses COMPONENT python EXCLUDE_FROM_ALL)
+endif()

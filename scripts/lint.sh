@@ -31,6 +31,8 @@ check shellcheck scripts/*.sh scripts/wheel/*.sh .ci/run
 check run-clang-tidy -quiet -p build -j "${JOBS:-$(nproc)}" -extra-arg=-w \
   -extra-arg=-DHWY_COMPILE_ONLY_STATIC -extra-arg=-fdelayed-template-parsing \
   '^(?!.*/nanobind[-/]).*\.(cpp|cxx)$'
+# A build with MPI leaves this one out.
+check clang-tidy --quiet src/parallel/no_mpi.cpp -- -std=c++20 -Iinclude -Isrc
 check clang-tidy --quiet examples/cpp/*.cpp -- -std=c++20 -Iinclude
 check clang-tidy --quiet tests/fuzz/*.cpp -- -std=c++20 -Iinclude -Isrc -fdelayed-template-parsing
 check clang-tidy --quiet tests/grape6/caller.c -- -Isrc/grape6

@@ -46,9 +46,11 @@ for version in "$@"; do
   make_python "$version"
   python=$work/python-$version
   rm -rf "$work/plain"
+  "$python/bin/python" "$here/notices.py" "$tools" "$work/notices"
   # One build folder serves all versions, since only the bindings differ.
   "$python/bin/python" -m pip wheel . --verbose --no-deps --no-build-isolation \
-    --wheel-dir "$work/plain" -C build-dir="$work/build" -C cmake.define.WARPSTEP_PORTABLE=ON
+    --wheel-dir "$work/plain" -C build-dir="$work/build" -C cmake.define.WARPSTEP_PORTABLE=ON \
+    -C cmake.define.WARPSTEP_NOTICES="$work/notices"
   "$python/bin/auditwheel" repair "$work"/plain/*.whl \
     --plat "manylinux_2_28_$(uname -m)" --only-plat --wheel-dir dist
 done

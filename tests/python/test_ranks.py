@@ -186,8 +186,8 @@ def test_ranks_that_cannot_be_joined_are_refused_unless_they_are_meant_to_run_al
     python, monkeypatch
 ):
     """A build with MPI sees one rank, as under the mpirun of another. One without sees none."""
-    monkeypatch.setenv("PMIX_RANK", "2")
-    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
+    monkeypatch.setenv("PMI_RANK", "2")
+    monkeypatch.setenv("PMI_SIZE", "4")
     python(
         PRELUDE
         + """
