@@ -1,5 +1,6 @@
 #include "ensemble/state.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ensemble/course.hpp"
@@ -82,7 +83,18 @@ void validate(const State& state) {
   }
 }
 
+RecordReader reader_of(std::span<const double> records) {
+  return [records](std::size_t first, std::size_t count) {
+    return records.subspan(first, std::min(count, records.size() - first));
+  };
+}
+
 void validate(const State& state, const Stage& stage) {
+  validate(state, stage, reader_of(state.stage.value().records));
+}
+
+std::vector<std::size_t> validate(const State& state, const Stage& stage,
+                                  const RecordReader& read) {
   const Ensemble& ensemble = state.snapshot.ensemble;
   const auto& [entries, records, notes] = state.stage.value();
   const auto is_there = [&](bool asked, const auto& part) {
@@ -95,19 +107,23 @@ void validate(const State& state, const Stage& stage) {
               is_there(!stage.rv_times.empty(), state.history.epochs));
 
   const RowLayout layout = layout_of(stage);
-  std::size_t offset = 0;
+  std::vector<std::size_t> starts{0};
+  starts.reserve(entries.size() + 1);
+  const auto read_rows = [&](int rows) {
+    const std::span<const double> doubles = read(starts.back(), layout.row(rows));
+    require_fit(std::ssize(doubles) == layout.row(rows));
+    return record_at(doubles, 0, layout);
+  };
   std::size_t least_system = 0;
   for (const Entry& entry : entries) {
-    require_fit(entry.system >= least_system && entry.system < ensemble.size() &&
-                offset + layout.row(0) <= records.size());
+    require_fit(entry.system >= least_system && entry.system < ensemble.size());
     least_system = entry.system + 1;
-    const Record record = record_at(records, offset, layout);
-    offset += layout.row(record.ledger().rows);
-    require_fit(record.ledger().rows <= ensemble.bodies_in(entry.system) &&
-                offset <= records.size());
-    validate_record(record, entry, ensemble, stage);
+    const std::uint8_t rows = read_rows(0).ledger().rows;
+    require_fit(rows <= ensemble.bodies_in(entry.system));
+    validate_record(read_rows(rows), entry, ensemble, stage);
+    starts.push_back(starts.back() + layout.row(rows));
   }
-  require_fit(offset == records.size());
+  require_fit(read(starts.back(), 1).empty());
 
   for (const Note& note : notes) {
     require_fit(note.record < entries.size() && is_known(note.reason) &&
@@ -118,6 +134,7 @@ void validate(const State& state, const Stage& stage) {
                 (note.kind == Note::Kind::transit && stage.transits && note.body > 0) ||
                 (note.kind == Note::Kind::radial_velocity && !stage.rv_times.empty()));
   }
+  return starts;
 }
 
 std::vector<std::size_t> record_starts(const StageState& state, const Stage& stage) {

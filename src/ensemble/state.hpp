@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -67,6 +68,13 @@ void validate(const State& state);
 /// The same for the parts of `state.stage`, and that they are of a stage such as this.
 void validate(const State& state, const Stage& stage);
 
+/// Gives so many doubles of a stage's records from `first` on, or all that are left. They last
+/// until the next call.
+using RecordReader = std::function<std::span<const double>(std::size_t first, std::size_t count)>;
+RecordReader reader_of(std::span<const double> records);
+
+/// The same for a state whose records are elsewhere. Returns their starts.
+std::vector<std::size_t> validate(const State& state, const Stage& stage, const RecordReader& read);
 /// Where each record of a sound state begins, and where the last one ends.
 std::vector<std::size_t> record_starts(const StageState& state, const Stage& stage);
 

@@ -89,12 +89,16 @@ void ContainerReader::require_inside(std::uint64_t location, std::uint64_t count
                    size_));
 }
 
+void ContainerReader::read_into(std::uint64_t location, std::span<std::byte> bytes) const {
+  file_.seekg(static_cast<std::streamoff>(location));
+  file_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes));
+  if (!file_) fail(fmt::format("cannot read {} bytes at byte {}.", bytes.size(), location));
+}
+
 template <class T>
 std::vector<T> ContainerReader::read_at(std::uint64_t location, std::uint64_t count) const {
   std::vector<T> values(count);
-  file_.seekg(static_cast<std::streamoff>(location));
-  file_.read(reinterpret_cast<char*>(values.data()), count * sizeof(T));
-  if (!file_) fail(fmt::format("cannot read {} bytes at byte {}.", count * sizeof(T), location));
+  read_into(location, std::as_writable_bytes(std::span(values)));
   return values;
 }
 
@@ -184,9 +188,18 @@ template std::vector<std::uint64_t> ContainerReader::read(const Entry&) const;
 template std::vector<double> ContainerReader::read(const Entry&) const;
 
 std::string ContainerReader::read_bytes(const Entry& entry) const {
-  const auto bytes =
-      read_at<char>(entry.location, entry.rows * entry.columns * size_of(entry.type));
-  return {bytes.begin(), bytes.end()};
+  std::string bytes(bytes_in(entry), '\0');
+  read_part(entry, 0, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
+void ContainerReader::read_part(const Entry& entry, std::uint64_t first,
+                                std::span<std::byte> part) const {
+  read_into(entry.location + first, part);
+}
+
+std::uint64_t ContainerReader::bytes_in(const Entry& entry) {
+  return entry.rows * entry.columns * size_of(entry.type);
 }
 
 ContainerWriter::ContainerWriter(const std::filesystem::path& path, std::string_view schema,

@@ -83,10 +83,14 @@ class ContainerReader {
 
   /// As they lie in the file.
   [[nodiscard]] std::string read_bytes(const Entry& entry) const;
+  /// Some of those, from `first` on, which the chunk must have.
+  void read_part(const Entry& entry, std::uint64_t first, std::span<std::byte> part) const;
+  [[nodiscard]] static std::uint64_t bytes_in(const Entry& entry);
 
   [[noreturn]] void fail(std::string_view message) const;
 
  private:
+  void read_into(std::uint64_t location, std::span<std::byte> bytes) const;
   template <class T>
   std::vector<T> read_at(std::uint64_t location, std::uint64_t count) const;
   template <class T, class Stored>

@@ -49,14 +49,20 @@ Archive Archive::from_bytes(std::string_view bytes) {
 }
 
 Archive Archive::from_file(const std::filesystem::path& path) {
-  const io::gsd::ContainerReader file(path);
+  constexpr std::uint64_t large = 1 << 20;
+  const auto file = std::make_shared<const io::gsd::ContainerReader>(path);
   Archive archive;
   archive.source_ = path.string();
-  for (const std::string& name : file.chunk_names()) {
-    const io::gsd::Entry* entry = file.find(0, name);
+  for (const std::string& name : file->chunk_names()) {
+    const io::gsd::Entry* entry = file->find(0, name);
     if (entry == nullptr || !name.starts_with(state_prefix)) continue;
-    archive.items_[name.substr(state_prefix.size())] = {entry->type, entry->columns,
-                                                        file.read_bytes(*entry)};
+    Item& item = archive.items_[name.substr(state_prefix.size())];
+    if (io::gsd::ContainerReader::bytes_in(*entry) < large) {
+      item.bytes = file->read_bytes(*entry);
+    } else {
+      item.in_file = entry;
+      archive.file_ = file;
+    }
   }
   return archive;
 }
@@ -111,9 +117,26 @@ void Archive::put(const io::gsd::Chunk& chunk) {
       std::string(reinterpret_cast<const char*>(chunk.bytes.data()), chunk.bytes.size())};
 }
 
-std::string_view Archive::find(std::string_view name) const {
-  const auto item = items_.find(name);
-  return item == items_.end() ? std::string_view() : item->second.bytes;
+std::size_t Archive::bytes_in(std::string_view name) const {
+  const auto found = items_.find(name);
+  if (found == items_.end()) return 0;
+  const Item& item = found->second;
+  return item.in_file != nullptr ? io::gsd::ContainerReader::bytes_in(*item.in_file)
+                                 : item.bytes.size();
+}
+
+void Archive::load_part(std::string_view name, std::size_t first, std::span<std::byte> part) const {
+  if (part.empty()) return;
+  if (first + part.size() > bytes_in(name)) refuse(name);
+  const Item& item = items_.find(name)->second;
+  if (item.in_file != nullptr) return file_->read_part(*item.in_file, first, part);
+  item.bytes.copy(reinterpret_cast<char*>(part.data()), part.size(), first);
+}
+
+std::string Archive::flags_in(std::string_view name) const {
+  auto flags = get<std::string>(name);
+  if (flags.find_first_not_of(std::string_view("\0\1", 2)) != std::string::npos) refuse(name);
+  return flags;
 }
 
 }  // namespace warpstep::run

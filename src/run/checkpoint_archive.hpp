@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +15,11 @@
 #include <vector>
 
 #include "io/gsd_chunk.hpp"
+
+namespace warpstep::io::gsd {
+class ContainerReader;
+struct Entry;
+}  // namespace warpstep::io::gsd
 
 namespace warpstep::run {
 
@@ -34,7 +40,7 @@ class Archive {
   /// Empty, and stores. The other two load, and throw InputError for what is damaged.
   Archive() = default;
   static Archive from_bytes(std::string_view bytes);
-  /// The chunks `warpstep/state/NAME` of a GSD file.
+  /// The chunks `warpstep/state/NAME` of a GSD file. Large ones stay in it until they are loaded.
   static Archive from_file(const std::filesystem::path& path);
 
   [[nodiscard]] bool loading() const { return !source_.empty(); }
@@ -67,6 +73,10 @@ class Archive {
     return value;
   }
 
+  /// Loads a value in parts. One that is missing has no bytes.
+  [[nodiscard]] std::size_t bytes_in(std::string_view name) const;
+  void load_part(std::string_view name, std::size_t first, std::span<std::byte> part) const;
+
   /// Stores the version of what follows, or returns the stored one and refuses a later.
   std::uint32_t version(std::string_view name, std::uint32_t present);
   /// Throws InputError: the value does not fit the rest.
@@ -76,6 +86,7 @@ class Archive {
     if (loading() && !fits) refuse(name);
   }
 
+  // These two are for an archive that stores.
   /// With a version and a checksum.
   [[nodiscard]] std::string bytes() const;
   /// They refer to the archive.
@@ -86,6 +97,7 @@ class Archive {
     io::gsd::Type type = io::gsd::Type::uint8;
     std::uint32_t columns = 1;
     std::string bytes;
+    const io::gsd::Entry* in_file = nullptr;  ///< In place of the bytes.
   };
 
   template <class Value>
@@ -122,31 +134,31 @@ class Archive {
 
   template <class Value>
   void load(std::string_view name, Value& value) const {
-    const std::string_view bytes = find(name);
-    if constexpr (std::is_same_v<typename Number<Value>::Type, bool>) {
-      if (bytes.find_first_not_of(std::string_view("\0\1", 2)) != bytes.npos) refuse(name);
-    }
+    const std::size_t size = bytes_in(name);
+    std::string flags;
+    if constexpr (std::is_same_v<typename Number<Value>::Type, bool>) flags = flags_in(name);
     if constexpr (std::is_same_v<Value, std::vector<bool>>) {
-      value.assign(bytes.begin(), bytes.end());
+      value.assign(flags.begin(), flags.end());
     } else if constexpr (is_list<Value>) {
-      if (bytes.size() % sizeof(value[0]) != 0) refuse(name);
-      value.resize(bytes.size() / sizeof(value[0]));
-      bytes.copy(reinterpret_cast<char*>(value.data()), bytes.size());
+      if (size % sizeof(value[0]) != 0) refuse(name);
+      value.resize(size / sizeof(value[0]));
+      load_part(name, 0, std::as_writable_bytes(std::span(value)));
     } else if constexpr (is_optional<Value>) {
       value.reset();
-      if (!bytes.empty()) load(name, value.emplace());
+      if (size > 0) load(name, value.emplace());
     } else {
-      if (bytes.size() != sizeof(Value)) refuse(name);
-      bytes.copy(reinterpret_cast<char*>(&value), bytes.size());
+      if (size != sizeof(Value)) refuse(name);
+      load_part(name, 0, std::as_writable_bytes(std::span(&value, 1)));
     }
   }
 
   void put(const io::gsd::Chunk& chunk);
-  /// Empty if there is none.
-  [[nodiscard]] std::string_view find(std::string_view name) const;
+  /// Refuses a byte that is neither 0 nor 1.
+  [[nodiscard]] std::string flags_in(std::string_view name) const;
 
   std::string source_;  ///< Names what is loaded, in messages.
   std::map<std::string, Item, std::less<>> items_;
+  std::shared_ptr<const io::gsd::ContainerReader> file_;  ///< If any item is still in it.
 };
 
 }  // namespace warpstep::run

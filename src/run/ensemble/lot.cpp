@@ -95,12 +95,19 @@ Lot Lot::of(io::Systems names, ensemble::State state) {
   return lot;
 }
 
-std::span<const double> Lot::records() const {
-  return own_records.empty() && state.stage ? state.stage->records : std::span(own_records);
+std::span<const double> Lot::records(std::size_t first, std::size_t end) const {
+  const std::size_t start = record_starts[first];
+  const std::size_t count = record_starts[end] - start;
+  return other_records ? other_records(start, count) : std::span(own_records).subspan(start, count);
+}
+
+ensemble::State Lot::take_state() {
+  if (state.stage) state.stage->records = records(0, state.stage->entries.size());
+  return std::exchange(state, {});
 }
 
 std::size_t Lot::bytes() const {
-  std::size_t sum = records().size_bytes();
+  std::size_t sum = record_starts.back() * sizeof(double);
   const auto add = [&](const auto& list) { sum += list.size() * sizeof(list[0]); };
   const auto [by_system, by_body] = columns_in(*this);
   for_each_of(std::tuple_cat(by_system, by_body, lists_in(state.findings)), add);
@@ -108,10 +115,10 @@ std::size_t Lot::bytes() const {
   return sum;
 }
 
-void Lot::index_records(const ensemble::Stage& stage) {
-  if (!state.stage) return;
-  record_starts = ensemble::record_starts(*state.stage, stage);
-  std::ranges::stable_sort(state.stage->notes, {}, &ensemble::Note::record);
+void Lot::attach_records(std::vector<std::size_t> starts, ensemble::RecordReader reader) {
+  record_starts = std::move(starts);
+  other_records = std::move(reader);
+  std::ranges::stable_sort(state.stage.value().notes, {}, &ensemble::Note::record);
 }
 
 Lot Lot::blank() const {
@@ -149,8 +156,8 @@ void Lot::append(const Lot& from, std::size_t first, std::size_t end) {
       append_items(state.stage->entries, stage.entries, &ensemble::Entry::system, systems, base);
   append_items(state.stage->notes, stage.notes, &ensemble::Note::record, entries, first_entry);
   append_starts(record_starts, from.record_starts, entries);
-  own_records.insert(own_records.end(), from.records().data() + from.record_starts[entries.first],
-                     from.records().data() + from.record_starts[entries.end]);
+  const std::span<const double> doubles = from.records(entries.first, entries.end);
+  own_records.insert(own_records.end(), doubles.begin(), doubles.end());
 }
 
 void Lot::reserve(std::size_t systems, std::size_t bodies) {

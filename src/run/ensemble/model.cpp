@@ -161,7 +161,7 @@ void inherit_element_style(const Field& table, const Field& other) {
 
 void check_ensemble_memory(double systems, double bodies, const ensemble::Stage& stage,
                            const Field& cause, double part) {
-  // A checkpoint is read into a copy.
+  // A checkpoint's records are loaded through a copy.
   const double needed = 2 * part * memory_needed(systems, bodies, stage) +
                         systems * output_bytes_per_system + bodies * output_bytes_per_body;
   if (const double memory = usable_memory(); needed > memory) {

@@ -50,11 +50,7 @@ EnsembleShares resume_shares(EnsembleModel& model, Archive& saved, std::size_t s
   }
   saved.require(stage < model.stages.size(), "checkpoint/stage");
   const ensemble::Stage& physics = model.stages[stage].physics;
-  ensemble::State state = load_state(saved);
-  saved.require(state.stage.has_value(), "ensemble/in_stage");
-  validate(state);
-  validate(state, physics);
-  return {Lot::of(std::exchange(model.systems, {}), std::move(state)), physics, device};
+  return {load_lot(saved, std::exchange(model.systems, {}), physics), physics, device};
 }
 
 Pins read_pins_for(Settings& settings, const std::vector<ensemble::Workload>& stages,

@@ -30,8 +30,7 @@ void EnsembleShare::take(Lot lot) {
 }
 
 std::monostate EnsembleShare::answer(const Open& order) {
-  if (home_.state.stage) home_.state.stage->records = home_.records();
-  ensemble::State state = std::exchange(home_.state, {});
+  ensemble::State state = home_.take_state();
   if (order.stage) {
     stage_ = *order.stage;
     simulation_.emplace(std::move(state), stage_, device_.device, part_of_card(device_));
@@ -39,8 +38,7 @@ std::monostate EnsembleShare::answer(const Open& order) {
     simulation_.emplace(std::move(state.snapshot.ensemble), device_.device, part_of_card(device_));
   }
   simulation_->limit_host_threads(device_.host_threads);
-  home_.own_records = std::vector<double>();
-  home_.record_starts = std::vector<std::size_t>(1);
+  home_ = {.numbers = std::move(home_.numbers), .names = std::move(home_.names)};
   return {};
 }
 
@@ -107,7 +105,8 @@ Lot EnsembleShare::lot_for(View view) {
   Lot lot = home_;
   if (view == View::state) {
     lot.state = simulation_->state();
-    lot.index_records(stage_);
+    const ensemble::StageState& stage = lot.state.stage.value();
+    lot.attach_records(record_starts(stage, stage_), ensemble::reader_of(stage.records));
   } else {
     lot.state.snapshot = view == View::glance ? simulation_->glance() : simulation_->snapshot();
   }

@@ -51,7 +51,6 @@ EnsembleShares::EnsembleShares(Lot all, const std::optional<ensemble::Stage>& st
       earlier_steps_(std::exchange(all.state.system_steps, 0)) {
   if (device.ranks != nullptr) {
     crew_.emplace(*device.ranks, parallel::Trade::ensemble);
-    if (stage) all.index_records(*stage);
     deal(std::move(all));
   } else {
     own_.take(std::move(all));

@@ -1,5 +1,6 @@
 #include "run/ensemble/state.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <optional>
@@ -132,6 +133,36 @@ void serialize_lists(Archive& archive, ensemble::State& state) {
   if (!archive.loading()) archive.as<double>(records_name, std::as_const(state.stage->records));
 }
 
+void serialize(Archive& archive, ensemble::State& state) {
+  serialize_single_values(archive, state);
+  serialize_lists(archive, state);
+}
+
+/// An `ensemble::RecordReader` that reads a megabyte ahead.
+class StoredRecords {
+ public:
+  explicit StoredRecords(const Archive& archive)
+      : archive_(&archive), size_(archive.bytes_in(records_name) / sizeof(double)) {
+    archive.require(size_ * sizeof(double) == archive.bytes_in(records_name), records_name);
+  }
+
+  std::span<const double> operator()(std::size_t first, std::size_t count) {
+    count = std::min(count, size_ - first);
+    if (first < first_ || first + count > first_ + window_.size()) {
+      first_ = first;
+      window_.resize(std::clamp<std::size_t>(1 << 17, count, size_ - first));
+      archive_->load_part(records_name, first * sizeof(double),
+                          std::as_writable_bytes(std::span(window_)));
+    }
+    return std::span(window_).subspan(first - first_, count);
+  }
+
+ private:
+  const Archive* archive_;
+  std::size_t size_, first_ = 0;
+  std::vector<double> window_;
+};
+
 /// Numbers the pieces of a state as the whole does, so that its lists are theirs end to end.
 class Renumbering {
  public:
@@ -166,10 +197,10 @@ ensemble::State for_each_list(EnsembleShares& shares,
   Renumbering renumber;
   shares.in_pieces(EnsembleShares::View::state, [&](Lot piece) {
     single_values = piece.blank().state;
-    piece.state.stage.value().records = piece.records();
-    renumber(piece.state);
+    ensemble::State state = piece.take_state();
+    renumber(state);
     Archive lists;
-    serialize_lists(lists, piece.state);
+    serialize_lists(lists, state);
     for (const io::gsd::Chunk& chunk : lists.chunks()) use(chunk);
   });
   single_values.system_steps = shares.counts().system_steps;
@@ -180,26 +211,25 @@ ensemble::State for_each_list(EnsembleShares& shares,
 
 void store_simulation(Archive& archive, ensemble::Simulation& simulation) {
   ensemble::State state = simulation.state();
-  serialize_single_values(archive, state);
-  serialize_lists(archive, state);
-}
-
-ensemble::State load_state(Archive& archive) {
-  ensemble::State state;
-  serialize_single_values(archive, state);
-  serialize_lists(archive, state);
-  for (const io::gsd::Chunk& chunk : archive.chunks()) {
-    if (!state.stage || !chunk.name.ends_with(records_name)) continue;
-    archive.require(chunk.bytes.size() % sizeof(double) == 0, records_name);
-    state.stage->records = {reinterpret_cast<const double*>(chunk.bytes.data()),
-                            chunk.bytes.size() / sizeof(double)};
-  }
-  return state;
+  serialize(archive, state);
 }
 
 ensemble::Simulation load_simulation(Archive& archive, const ensemble::Stage& stage,
                                      const Device& device) {
-  return {load_state(archive), stage, device};
+  ensemble::State state;
+  serialize(archive, state);
+  const auto records = archive.get<std::vector<double>>(records_name);
+  if (state.stage) state.stage->records = records;
+  return {std::move(state), stage, device};
+}
+
+Lot load_lot(Archive& archive, io::Systems names, const ensemble::Stage& stage) {
+  Lot lot = Lot::of(std::move(names), {});
+  serialize(archive, lot.state);
+  archive.require(lot.state.stage.has_value(), "ensemble/in_stage");
+  validate(lot.state);
+  lot.attach_records(validate(lot.state, stage, StoredRecords(archive)), StoredRecords(archive));
+  return lot;
 }
 
 std::vector<io::gsd::Chunk> store_outline(Archive& archive, EnsembleShares& shares) {

@@ -16,10 +16,10 @@ void store_simulation(Archive& archive, ensemble::Simulation& simulation);
 /// `stage` is the one that it was in, whatever its length. Throws InputError.
 ensemble::Simulation load_simulation(Archive& archive, const ensemble::Stage& stage,
                                      const Device& device);
-/// It is not validated, and its records are the archive's.
-ensemble::State load_state(Archive& archive);
+/// The same for a run, whose systems have these names. The records stay in the archive.
+Lot load_lot(Archive& archive, io::Systems names, const ensemble::Stage& stage);
 
-/// The same for a run's shares, whose state is never held whole. This stores the single values, and
+/// A run's state is never held whole. This stores its single values, and
 /// returns blank chunks for the lists.
 std::vector<io::gsd::Chunk> store_outline(Archive& archive, EnsembleShares& shares);
 /// Fills in a file that has those chunks. Throws RunError.
