@@ -16,8 +16,7 @@ install(EXPORT warpstep-run NAMESPACE warpstep:: DESTINATION ${package_folder} C
 install(FILES include/warpstep/run.hpp include/warpstep/version.hpp
         DESTINATION include/warpstep COMPONENT run)
 
-# Otherwise CMake ends the search path in the build with an empty entry: the working folder.
-set_target_properties(warpstep PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+warpstep_search_linked_folders(warpstep)
 install(TARGETS warpstep COMPONENT program)
 
 configure_package_config_file(cmake/warpstep-config.cmake.in warpstep-config.cmake
@@ -28,6 +27,7 @@ install(FILES ${PROJECT_BINARY_DIR}/warpstep-config.cmake
         DESTINATION ${package_folder} COMPONENT tune)
 
 # `--component sapporo` gives the GRAPE-6 library, in the folders where AMUSE looks for it.
+warpstep_search_linked_folders(sapporo)
 install(TARGETS sapporo LIBRARY DESTINATION lib COMPONENT sapporo)
 install(FILES src/grape6/g6lib.h DESTINATION include COMPONENT sapporo)
 install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/sapporo_light.pc

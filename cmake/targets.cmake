@@ -24,6 +24,12 @@ function(warpstep_compile_quickly target)
     "$<$<CONFIG:Sanitize>:-O0;-fsanitize-address-outline-instrumentation>")
 endfunction()
 
+# For what is installed. If its search path for libraries were to change then, CMake would leave room
+# in the build with an empty entry, which means the working folder.
+function(warpstep_search_linked_folders target)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
 # warpstep_layer(NAME SOURCES...) makes the static library warpstep_NAME, alias warpstep::NAME.
 function(warpstep_layer name)
   add_library(warpstep_${name} STATIC ${ARGN})

@@ -43,8 +43,8 @@ target_compile_definitions(warpstep PRIVATE WARPSTEP_PYTHON="${Python_EXECUTABLE
 
 set(package ${PROJECT_BINARY_DIR}/python/warpstep)
 set_target_properties(warpstep_python PROPERTIES
-  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
-  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)  # As for the program.
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+warpstep_search_linked_folders(warpstep_python)
 
 # Links, so that an edit to the Python files needs no build.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/warpstep

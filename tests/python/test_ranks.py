@@ -174,6 +174,23 @@ def test_an_uncaught_exception_on_one_rank_ends_the_others(python):
 
 
 @pytest.mark.usefixtures("mpi")
+def test_a_follower_that_runs_out_of_memory_ends_all_ranks_with_one_message(python):
+    script = """
+import resource
+def planets(copies):
+    changes = {"system.copies": copies, "stage.0.orbits": 1}
+    warpstep.run(warpstep.example("planets"), set=changes, device="cpu", threads=1, overwrite=True)
+planets(2)
+if rank == 1:
+    taken = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (taken + 5_000_000,) * 2)
+print(raised(lambda: planets(200_000)))
+"""
+    assert python(PRELUDE + script, ranks=2, status=1) == ""
+    assert python.stderr.count("On rank 1: Out of memory") == 1
+
+
+@pytest.mark.usefixtures("mpi")
 def test_the_command_shares_a_run_and_reports_once(python):
     command = "import sys, warpstep.__main__ as m; sys.exit(m.main())"
     summary = json.loads(python(command, "run", "a.toml", "--json", "--device=cpu", ranks=2))
