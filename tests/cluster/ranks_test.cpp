@@ -165,10 +165,10 @@ TEST_P(ClusterRanks, SendNothingForSmallBlocks) {
   });
 }
 
-// Two ranks sum this block in two slices.
+// With a leaf each, two ranks sum this block in two slices.
 TEST(LongBlocks, AreDealtOutAnewMidway) {
   const Setting setting = best_settings().front();
-  const cluster::System system = plummer(1024, 132'000);
+  const cluster::System system = plummer(1024, 17'000);
   const cluster::Stage stage{.duration = 0x1p-20, .max_dt = 0x1p-20};
   cluster::Simulation alone(system, stage, setting.device);
   run(alone);

@@ -28,7 +28,9 @@ class CpuEngine final : public Engine {
         bends_(outset.state.bends),
         jumps_(bends_.size()),
         by_level_(scheme_.max_level + 1),
-        table_(device.target, scheme_.stars, scheme_.watch, ranks_) {
+        table_(device.target, scheme_.stars, scheme_.watch, ranks_),
+        moves_(bodies_.size()),
+        sequels_(watches() ? bodies_.size() : 0) {
     for (std::uint32_t place = 0; place < bodies_.size(); ++place) {
       if (levels_[place] != removed) by_level_[levels_[place]].push_back(place);
     }
@@ -122,9 +124,9 @@ class CpuEngine final : public Engine {
     [[nodiscard]] std::size_t size() const { return end - begin; }
   };
 
-  /// About a tenth of a second's worth.
+  /// About a tenth of a second's worth, or less so that the leaves' sums stay in the cache.
   [[nodiscard]] std::size_t slice_size(std::size_t threads) const {
-    return threads * (64 + (1U << 26) / (scheme_.stars + 1));
+    return threads * (64 + (table_.keeps_all() ? 1U << 26 : 1U << 23) / (scheme_.stars + 1));
   }
 
   static std::int32_t label_of(std::uint32_t place) { return static_cast<std::int32_t>(place); }
@@ -152,21 +154,29 @@ class CpuEngine final : public Engine {
     }
   }
 
+  /// A block's bodies lie all over memory, and every rank goes through them however many there are.
+  void prefetch_after(std::size_t entry) const {
+    constexpr std::size_t ahead = 12;
+    if (entry + ahead >= block_.size()) return;
+    const Body& body = bodies_[block_[entry + ahead]];
+    __builtin_prefetch(&body.orbit.position);
+    __builtin_prefetch(&body.orbit.acceleration.z);
+    __builtin_prefetch(&body.short_steps);
+  }
+
   void gather_block() {
     block_.clear();
     for (Level level = lowest_; level <= scheme_.top_level(clock_.next); ++level) {
       block_.insert(block_.end(), by_level_[level].begin(), by_level_[level].end());
       by_level_[level].clear();
     }
-    if (block_.size() <= moves_.size()) return;
-    moves_.resize(block_.size());
-    if (watches()) sequels_.resize(block_.size());
   }
 
   template <class Crew>
   void step_slice(Crew& crew) {
     const std::int64_t now = clock_.next;
     const auto probe_of = [&](std::size_t number) {
+      prefetch_after(slice_.begin + number);
       const std::uint32_t place = block_[slice_.begin + number];
       const double step = scheme_.step(levels_[place]);
       const Orbit orbit = predicted(bodies_[place].orbit, step);
@@ -226,6 +236,7 @@ class CpuEngine final : public Engine {
     const double time = stored_time(clock_.next);
     if (watches()) file_sequels();
     for (std::size_t entry = 0; entry < block_.size(); ++entry) {
+      prefetch_after(entry);
       const std::uint32_t place = block_[entry];
       const Move& move = moves_[entry];
       bodies_[place].orbit = move.orbit;

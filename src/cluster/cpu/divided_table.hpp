@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -22,14 +23,13 @@ namespace warpstep::cluster::cpu {
 template <class Real>
 class DividedTable {
  public:
-  /// `ranks` may be null.
+  /// `ranks` may be null. Block steps never watch for the `nearest`.
   DividedTable(const std::string& target, std::size_t slots, Watch watch,
                parallel::Communicator* ranks)
       : table_(target),
         ranks_(ranks),
         slots_(slots),
-        terms_(watch == Watch::swept ? term_count<Watch::swept> : term_count<Watch::none>),
-        words_(terms_ + (watch == Watch::none ? 0 : 2)) {}
+        words_(watch == Watch::none ? words_of<Watch::none> : words_of<Watch::swept>) {}
 
   /// Makes rows of at most so many ranks. Returns whether the sources must be stored anew.
   [[nodiscard]] bool divide(std::int64_t most_parts) {
@@ -38,9 +38,12 @@ class DividedTable {
     while (size % parts != 0) --parts;
     if (parts == parts_) return false;
     parts_ = parts;
-    const auto [first, end] = leaves_of(ranks_ != nullptr ? ranks_->rank() % parts : 0);
-    first_slot_ = first * leaf_size;
-    table_.resize(std::min(end * leaf_size, slots_) - first_slot_);
+    first_leaves_.assign(parts + 1, leaves_in(slots_));
+    for (int part = 0; part < parts; ++part)
+      first_leaves_[part] = parallel::equal_share(leaves_in(slots_), part, parts).first;
+    const int own = ranks_ != nullptr ? ranks_->rank() % parts : 0;
+    first_slot_ = first_leaves_[own] * leaf_size;
+    table_.resize(std::min(first_leaves_[own + 1] * leaf_size, slots_) - first_slot_);
     return true;
   }
 
@@ -67,7 +70,7 @@ class DividedTable {
       const auto [first, end] = share_of(targets, first_rank + part);
       sends_.push_back({first_rank + part, given_.data() + (first - row_first_) * target_words,
                         (end - first) * target_words * sizeof(Real)});
-      const auto [first_leaf, end_leaf] = leaves_of(part);
+      const std::size_t first_leaf = first_leaves_[part], end_leaf = first_leaves_[part + 1];
       const std::size_t leaf_words = (end_ - first_) * words_;
       receives_.push_back({first_rank + part, taken_.data() + first_leaf * leaf_words,
                            (end_leaf - first_leaf) * leaf_words * sizeof(Real)});
@@ -84,13 +87,8 @@ class DividedTable {
           [&](std::size_t own, const Force& force) { take(first_ + own, force); });
     }
     crew.for_each(probes_.size(), [&](std::size_t k) { probes_[k] = probe_of(row_first_ + k); });
-    table_.sum_each_leaf(crew, request, probes_,
-                         [&](std::size_t k, std::size_t leaf, const Total& total) {
-                           pack(total, &given_[(k * table_.leaves() + leaf) * words_]);
-                         });
-    crew.once([&] { failure.attempt([&] { ranks_->exchange(sends_, receives_); }); });
-    if (failure.failed()) return;
-    crew.for_each(end_ - first_, [&](std::size_t own) { take(first_ + own, join(own)); });
+    if (request.watch == Watch::none) return sum_in_row<Watch::none>(crew, request, failure, take);
+    sum_in_row<Watch::swept>(crew, request, failure, take);
   }
 
   [[nodiscard]] std::size_t bytes() const {
@@ -100,47 +98,66 @@ class DividedTable {
  private:
   using Range = std::pair<std::size_t, std::size_t>;
 
+  /// In one leaf's sum: its terms, and then its neighbour's gap and place in the leaf.
+  template <Watch watch>
+  static constexpr std::size_t words_of = term_count<watch> + (watch == Watch::none ? 0 : 2);
+
   static void grow(std::vector<Real>& words, std::size_t size) {
     words.resize(std::max(words.size(), size));
   }
 
-  [[nodiscard]] Range leaves_of(int part) const {
-    return parallel::equal_share(leaves_in(slots_), part, parts_);
-  }
   [[nodiscard]] Range share_of(std::size_t targets, int rank) const {
     return parallel::equal_share(targets, rank, ranks_->size());
   }
 
-  /// One leaf was summed in `Real`, so nothing is lost. Its neighbour is named within the leaf.
-  void pack(const Total& total, Real* words) const {
-    for (std::size_t term = 0; term < terms_; ++term)
-      words[term] = static_cast<Real>(total.terms[term]);
-    if (words_ == terms_) return;
-    const auto [gap, slot] = total.neighbor;
-    words[terms_] = slot == nobody ? no_gap<Real> : static_cast<Real>(gap);
-    words[terms_ + 1] = static_cast<Real>(static_cast<std::size_t>(slot) % leaf_size);
+  template <Watch watch, class Crew, class Take>
+  void sum_in_row(Crew& crew, const SumRequest& request, FirstFailure& failure, Take take) {
+    table_.sum_each_leaf(crew, request, probes_,
+                         [&](std::size_t k, std::size_t leaf, const Total& total) {
+                           pack<watch>(total, &given_[(k * table_.leaves() + leaf) * words_]);
+                         });
+    crew.once([&] { failure.attempt([&] { ranks_->exchange(sends_, receives_); }); });
+    if (failure.failed()) return;
+    crew.for_each(end_ - first_, [&](std::size_t own) { take(first_ + own, join<watch>(own)); });
   }
 
+  /// One leaf was summed in `Real`, so nothing is lost.
+  template <Watch watch>
+  static void pack(const Total& total, Real* words) {
+    constexpr std::size_t terms = term_count<watch>;
+    for (std::size_t term = 0; term < terms; ++term)
+      words[term] = static_cast<Real>(total.terms[term]);
+    if constexpr (watch != Watch::none) {
+      const auto [gap, slot] = total.neighbor;
+      words[terms] = slot == nobody ? no_gap<Real> : static_cast<Real>(gap);
+      words[terms + 1] = static_cast<Real>(static_cast<std::size_t>(slot) % leaf_size);
+    }
+  }
+
+  template <Watch watch>
   [[nodiscard]] Force join(std::size_t own) const {
-    Total total;
+    constexpr std::size_t terms = term_count<watch>;
+    std::array<double, terms> sums{};
+    Candidate<double> neighbor;
     for (int part = 0; part < parts_; ++part) {
-      const auto [first, end] = leaves_of(part);
+      const std::size_t first = first_leaves_[part], end = first_leaves_[part + 1];
       const Real* words = taken_.data() + (first * (end_ - first_) + own * (end - first)) * words_;
       for (std::size_t leaf = first; leaf < end; ++leaf, words += words_) {
-        for (std::size_t term = 0; term < terms_; ++term) total.terms[term] += words[term];
-        if (words_ == terms_ || words[terms_] == no_gap<Real>) continue;
-        const std::size_t slot = leaf * leaf_size + static_cast<std::size_t>(words[terms_ + 1]);
-        total.neighbor.consider({words[terms_], static_cast<std::int32_t>(slot)});
+        for (std::size_t term = 0; term < terms; ++term) sums[term] += words[term];
+        if (watch == Watch::none || words[terms] == no_gap<Real>) continue;
+        const std::size_t slot = leaf * leaf_size + static_cast<std::size_t>(words[terms + 1]);
+        neighbor.consider({words[terms], static_cast<std::int32_t>(slot)});
       }
     }
-    return to_force(total.terms, total.neighbor.slot);
+    return to_force(sums, neighbor.slot);
   }
 
   SourceTable<Real> table_;
   parallel::Communicator* ranks_;
   std::size_t slots_;
-  std::size_t terms_, words_;  ///< Of one leaf's sum, without its neighbour and with it.
+  std::size_t words_;
   int parts_ = 0;
+  std::vector<std::size_t> first_leaves_;  ///< Of each part, and then the end.
   std::size_t first_slot_ = 0;
 
   // Of the present sum.

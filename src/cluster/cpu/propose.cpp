@@ -17,8 +17,8 @@ double cost_in_parts(const Workload& workload, int parts) {
   const double block = (stars + static_cast<double>(workload.tracers)) / (2 * std::cbrt(stars + 1));
   const double targets = block * parts / workload.ranks;
   const double leaves = std::ceil(static_cast<double>(cpu::leaves_in(workload.stars)) / parts);
-  const double sum = std::min(stars, leaves * cpu::leaf_size) * (8 + targets) + 150 * block;
-  return parts == 1 ? sum : sum + targets * (60 + 30 * leaves) + 3000.0 * (parts + 2);
+  const double sum = std::min(stars, leaves * cpu::leaf_size) * (12 + targets) + 150 * block;
+  return parts == 1 ? sum : sum + targets * (40 + 20 * leaves) + 2000.0 * (parts + 2);
 }
 
 /// A trial may see only small blocks, so it is offered nothing that would ruin the large ones.
