@@ -70,6 +70,8 @@ struct Workload {
   double length_unit = 1;  ///< Plans give lengths in the user's units: internal times this.
 };
 
+struct TermTables;  // See wiring.hpp.
+
 /// What an engine is made from. It keeps none of these references.
 struct Setting {
   const State& state;
@@ -77,6 +79,7 @@ struct Setting {
   const Stage& stage;
   const Interactions& interactions;  ///< As far along their ramp as the state is.
   const PairTable& pairs;
+  const TermTables& terms;
   const Integrator& integrator;
   const Workload& workload;
 };
@@ -87,6 +90,11 @@ struct Sighting {
   std::vector<Vec3i> images;
   std::vector<Vec3d> velocities;  ///< At the instant of the positions.
   std::vector<Vec3d> forces;      ///< Empty unless they were asked for.
+
+  static Sighting sized(std::size_t count, bool with_forces) {
+    return {std::vector<Vec3<std::int64_t>>(count), std::vector<Vec3i>(count),
+            std::vector<Vec3d>(count), std::vector<Vec3d>(with_forces ? count : 0)};
+  }
 };
 
 /// The stepping of one stage in one frame, on one device. A new stage or frame gets a new engine,

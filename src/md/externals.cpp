@@ -71,25 +71,6 @@ Vec3d internal_vector(const External& external, const Units& units) {
   return {};
 }
 
-template <class Real>
-std::vector<ExternalEntry<Real>> entries_of(const Interactions& interactions, const Units& units) {
-  std::vector<ExternalEntry<Real>> entries;
-  int walls = 0;
-  for (const External& external : interactions.externals) {
-    if (external.is_wall() && !external.same_wall) ++walls;
-    entries.push_back({.kind = external.kind,
-                       .groups = external.group == everyone ? 0U : 1U << external.group,
-                       .wall_number = external.is_wall() ? walls - 1 : -1,
-                       .vector = vec_cast<Real>(internal_vector(external, units)),
-                       .point = vec_cast<Real>(1 / units.length * external.point),
-                       .radius = static_cast<Real>(external.radius / units.length),
-                       .side = external.outside ? Real{1} : Real{-1},
-                       .potential = external.is_wall() ? potential_of<Real>(external.wall, units)
-                                                       : WallPotential<Real>{}});
-  }
-  return entries;
-}
-
 std::string describe_wall(const External& wall) {
   const auto text = [](Vec3d v) { return fmt::format("[{:g}, {:g}, {:g}]", v.x, v.y, v.z); };
   if (wall.kind == External::Kind::plane) {
@@ -118,14 +99,27 @@ bool is_out_of_reach(const State& state, const ExternalEntry<double>& tether,
 }  // namespace
 
 template <class Real>
-ExternalTerms<Real> external_terms(const Interactions& interactions, const State& state,
-                                   Shelf& shelf) {
-  return {.entries = shelf.keep(entries_of<Real>(interactions, state.units)),
-          .count = static_cast<int>(interactions.externals.size())};
+std::vector<ExternalEntry<Real>> external_entries(const Interactions& interactions,
+                                                  const Units& units) {
+  std::vector<ExternalEntry<Real>> entries;
+  int walls = 0;
+  for (const External& external : interactions.externals) {
+    if (external.is_wall() && !external.same_wall) ++walls;
+    entries.push_back({.kind = external.kind,
+                       .groups = external.group == everyone ? 0U : 1U << external.group,
+                       .wall_number = external.is_wall() ? walls - 1 : -1,
+                       .vector = vec_cast<Real>(internal_vector(external, units)),
+                       .point = vec_cast<Real>(1 / units.length * external.point),
+                       .radius = static_cast<Real>(external.radius / units.length),
+                       .side = external.outside ? Real{1} : Real{-1},
+                       .potential = external.is_wall() ? potential_of<Real>(external.wall, units)
+                                                       : WallPotential<Real>{}});
+  }
+  return entries;
 }
 
-template ExternalTerms<float> external_terms(const Interactions&, const State&, Shelf&);
-template ExternalTerms<double> external_terms(const Interactions&, const State&, Shelf&);
+template std::vector<ExternalEntry<float>> external_entries(const Interactions&, const Units&);
+template std::vector<ExternalEntry<double>> external_entries(const Interactions&, const Units&);
 
 std::optional<std::string> explain_externals(const State& state, const Interactions& interactions,
                                              std::uint32_t particle) {
@@ -134,7 +128,8 @@ std::optional<std::string> explain_externals(const State& state, const Interacti
   const double diameter = state.diameters.empty() ? 1 : state.diameters[particle];
   const std::uint32_t groups = state.groups.empty() ? 0 : state.groups[particle];
 
-  const std::vector<ExternalEntry<double>> entries = entries_of<double>(interactions, state.units);
+  const std::vector<ExternalEntry<double>> entries =
+      external_entries<double>(interactions, state.units);
   for (std::size_t index = 0; index < entries.size(); ++index) {
     const ExternalEntry<double>& wall = entries[index];
     if (!wall.acts_on(groups)) continue;

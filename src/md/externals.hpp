@@ -88,8 +88,13 @@ struct ExternalTerms {
 };
 
 template <class Real>
-ExternalTerms<Real> external_terms(const Interactions& interactions, const State& state,
-                                   Shelf& shelf);
+std::vector<ExternalEntry<Real>> external_entries(const Interactions& interactions,
+                                                  const Units& units);
+
+template <class Real>
+ExternalTerms<Real> external_terms(const std::vector<ExternalEntry<Real>>& entries, Shelf& shelf) {
+  return {.entries = shelf.keep(entries), .count = static_cast<int>(entries.size())};
+}
 
 /// From a site to its particle, given the wrapped difference of their coordinates as fractions of
 /// the frame. No step leaps from 3/8 of a periodic edge to 5/8, so what lies between is made not a

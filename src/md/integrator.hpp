@@ -180,6 +180,18 @@ struct Integrator {
     }
   }
 
+  /// Bit k is set if the step that leaves `step` wants `step_sum` k.
+  [[nodiscard]] WARPSTEP_INLINE std::uint32_t sums_at(std::int64_t step) const {
+    std::uint32_t sums = 0;
+    for (int bath = 0; bath < bath_count; ++bath) {
+      if (baths[bath].sums()) sums |= 1U << (step_sum::bath + bath);
+    }
+    if (sums_virial()) sums |= 0b111U << step_sum::push;
+    if (zeroes_momentum(step)) sums |= 0b111U << step_sum::momentum;
+    if (minimizes) sums |= 0b1111U << step_sum::power;
+    return sums;
+  }
+
  private:
   /// The share of the stage that is past halfway through the step that leaves `step`.
   [[nodiscard]] WARPSTEP_INLINE double progress(std::int64_t step) const {
@@ -195,17 +207,6 @@ struct Integrator {
 
   [[nodiscard]] WARPSTEP_INLINE bool zeroes_momentum(std::int64_t step) const {
     return zero_momentum_every > 0 && (step + 1 - first_step) % zero_momentum_every == 0;
-  }
-
-  [[nodiscard]] WARPSTEP_INLINE std::uint32_t sums_at(std::int64_t step) const {
-    std::uint32_t sums = 0;
-    for (int bath = 0; bath < bath_count; ++bath) {
-      if (baths[bath].sums()) sums |= 1U << (step_sum::bath + bath);
-    }
-    if (sums_virial()) sums |= 0b111U << step_sum::push;
-    if (zeroes_momentum(step)) sums |= 0b111U << step_sum::momentum;
-    if (minimizes) sums |= 0b1111U << step_sum::power;
-    return sums;
   }
 
   template <class Real>

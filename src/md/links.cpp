@@ -119,17 +119,15 @@ LinkWiring wire_links(const Topology& topology, std::size_t particles, Shelf& sh
 }
 
 template <class Real>
-LinkTerms<Real> link_terms(const Interactions& interactions, const Topology& topology,
-                           const Units& units, Shelf& shelf) {
-  return {
-      shelf.keep(entries_of<Real>(LinkKind::bond, interactions.bonds, topology.bonds, units)),
-      shelf.keep(entries_of<Real>(LinkKind::angle, interactions.angles, topology.angles, units)),
-      shelf.keep(
-          entries_of<Real>(LinkKind::dihedral, interactions.dihedrals, topology.dihedrals, units))};
+LinkEntries<Real> link_entries(const Interactions& interactions, const Topology& topology,
+                               const Units& units) {
+  return {entries_of<Real>(LinkKind::bond, interactions.bonds, topology.bonds, units),
+          entries_of<Real>(LinkKind::angle, interactions.angles, topology.angles, units),
+          entries_of<Real>(LinkKind::dihedral, interactions.dihedrals, topology.dihedrals, units)};
 }
 
-template LinkTerms<float> link_terms(const Interactions&, const Topology&, const Units&, Shelf&);
-template LinkTerms<double> link_terms(const Interactions&, const Topology&, const Units&, Shelf&);
+template LinkEntries<float> link_entries(const Interactions&, const Topology&, const Units&);
+template LinkEntries<double> link_entries(const Interactions&, const Topology&, const Units&);
 
 std::vector<Scales> scales_of_links(const Interactions& interactions) {
   std::vector<Scales> all;

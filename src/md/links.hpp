@@ -80,9 +80,18 @@ struct LinkTerms {
   [[nodiscard]] WARPSTEP_INLINE bool any() const { return bonds || bends(); }
 };
 
+/// What `LinkTerms` views, by `LinkKind`.
 template <class Real>
-LinkTerms<Real> link_terms(const Interactions& interactions, const Topology& topology,
-                           const Units& units, Shelf& shelf);
+using LinkEntries = std::array<std::vector<LinkEntry<Real>>, 3>;
+
+template <class Real>
+LinkEntries<Real> link_entries(const Interactions& interactions, const Topology& topology,
+                               const Units& units);
+
+template <class Real>
+LinkTerms<Real> link_terms(const LinkEntries<Real>& entries, Shelf& shelf) {
+  return {shelf.keep(entries[0]), shelf.keep(entries[1]), shelf.keep(entries[2])};
+}
 
 /// A potential, for code that meets it by name.
 struct LinkPotentialInfo {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "md/model.hpp"
@@ -47,6 +48,15 @@ struct PairTable {
   /// Throws InputError for a curve or a tail that cannot be used.
   PairTable(const std::vector<PairInteraction>& pairs, std::size_t type_count, const State& state,
             const PairNeeds& needs = {});
+  /// To be filled from a `parallel::Message`.
+  PairTable() = default;
+
+  friend auto fields(PairTable& table) {
+    return std::tie(table.types, table.layers, table.form, table.sized, table.shifts_force,
+                    table.knot_bits, table.max_cutoff, table.reaches, table.energy_shifts,
+                    table.tail_energy, table.tail_virial, table.layers_, table.entries_,
+                    table.force_pieces_, table.energy_pieces_, table.half_width_);
+  }
 
   /// For every form but `general`: entry first type * types + second type, symmetric in the types.
   template <class Real>

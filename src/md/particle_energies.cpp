@@ -38,8 +38,9 @@ class EnergyShares {
                needs_of(stage, state.units)),
         pairs_(state, structure, stage.exclusions, table_),
         wiring_(wire_links(structure.topology, state.size(), shelf_)),
-        links_(link_terms<double>(interactions_, structure.topology, state.units, shelf_)),
-        externals_(external_terms<double>(interactions_, state, shelf_)),
+        links_(link_terms(link_entries<double>(interactions_, structure.topology, state.units),
+                          shelf_)),
+        externals_(external_terms(external_entries<double>(interactions_, state.units), shelf_)),
         tails_(tail_shares(state, interactions_, structure.type_names.size())) {}
 
   [[nodiscard]] double of(std::uint32_t id) const {

@@ -17,6 +17,8 @@
 #include "md/frame.hpp"
 #include "md/links_diagnosis.hpp"
 #include "md/observe.hpp"
+#include "md/ranks/cuts.hpp"
+#include "md/ranks/divided_engine.hpp"
 #include "md/reshape.hpp"
 #include "md/staging.hpp"
 #include "md/swaps.hpp"
@@ -70,14 +72,18 @@ tune::Proposal propose(const Workload& workload, const Device& device) {
 }
 
 Simulation::Simulation(const Configuration& start, const Stage& first_stage, Precision precision,
-                       Device device, Convoy* convoy)
+                       Device device, Convoy* convoy, parallel::Communicator* ranks)
     : Simulation(first_state(start, first_stage, precision),
                  {start.type_names, start.topology, start.molecules, start.bodies}, first_stage,
-                 std::move(device), convoy) {}
+                 std::move(device), convoy, ranks) {
+  if (ranks != nullptr) ranks::check_room_for(ranks->size(), state_, pairs_->max_cutoff);
+}
 
-Simulation::Simulation(State state, Structure structure, Stage stage, Device device, Convoy* convoy)
+Simulation::Simulation(State state, Structure structure, Stage stage, Device device, Convoy* convoy,
+                       parallel::Communicator* ranks)
     : device_(std::move(device)),
       convoy_(convoy),
+      ranks_(ranks),
       structure_(std::move(structure)),
       stage_(std::move(stage)),
       state_(std::move(state)),
@@ -89,6 +95,8 @@ Simulation::Simulation(State state, Structure structure, Stage stage, Device dev
 }
 
 void Simulation::replace_state(State state) {
+  stowage_.unpack(state_, structure_);
+  stowage_.make_room(state_);
   // An engine takes only what moves anew.
   const bool engine_serves = state.precision == state_.precision && state.masses == state_.masses &&
                              state.types == state_.types && state.diameters == state_.diameters &&
@@ -120,15 +128,19 @@ void Simulation::make_tables() {
   interactions_ = interactions_at(state_, stage_);
   pairs_ = std::make_unique<PairTable>(interactions_.pairs, structure_.type_names.size(), state_,
                                        needs_of(stage_, state_.units));
+  terms_ = {interactions_, structure_.topology, state_.units};
   integrator_ = make_integrator(state_, stage_, freedom_, interactions_, *pairs_);
 }
 
 void Simulation::start_engine() {
   make_tables();
   workload_ = make_workload(state_, *pairs_, stage_, integrator_);
-  proposal_ = convoy_ != nullptr ? convoy_->propose(workload_) : propose(workload_, device_);
+  const Workload own = share_of(workload_, ranks_ != nullptr ? ranks_->size() : 1);
+  proposal_ = convoy_ != nullptr ? convoy_->propose(own) : propose(own, device_);
   engine_.reset();  // Two engines may not fit in memory at once.
-  if (const auto* cpu = std::get_if<CpuDevice>(&device_)) {
+  if (ranks_ != nullptr) {
+    engine_ = ranks::make_engine(setting(), device_, *ranks_);
+  } else if (const auto* cpu = std::get_if<CpuDevice>(&device_)) {
     engine_ = cpu::make_engine(setting(), cpu->target, cpu->threads);
   } else {
     engine_ = cuda::make_engine(setting(), std::get<GpuDevice>(device_), convoy_);
@@ -141,11 +153,19 @@ void Simulation::reload_engine() {
 }
 
 Setting Simulation::setting() const {
-  return {state_, structure_, stage_, interactions_, *pairs_, integrator_, workload_};
+  return {state_, structure_, stage_, interactions_, *pairs_, terms_, integrator_, workload_};
+}
+
+void Simulation::enqueue(std::int64_t steps, const tune::Plan& plan) {
+  if (ranks_ != nullptr) {
+    constants_.reset();
+    stowage_.pack(*ranks_, state_, structure_, stage_.final_interactions.has_value());
+  }
+  engine_->advance(steps, plan);
 }
 
 void Simulation::advance(std::int64_t steps, const tune::Plan& plan) {
-  if (!has_interludes()) engine_->advance(steps, plan);
+  if (!has_interludes()) enqueue(steps, plan);
   batches_.push_back({steps, plan});
 }
 
@@ -225,7 +245,7 @@ tune::Cost Simulation::run_with_interludes(const Batch& batch) {
         stage_.final_interactions && step_ < last_step
             ? std::min(until_multiple(stage_.ramp_every), last_step - step_)
             : never;
-    engine_->advance(std::min({batch.steps - cost.work, to_swap, to_ramp}), batch.plan);
+    enqueue(std::min({batch.steps - cost.work, to_swap, to_ramp}), batch.plan);
     const Outcome outcome = engine_->collect(true).value_or(Outcome{});
     if (outcome.cost.failed) return cost.work > 0 ? cost : outcome.cost;
     cost += outcome.cost;
@@ -272,6 +292,8 @@ void Simulation::read_moment() {
 
 void Simulation::read_state() {
   if (!engine_) return;  // There was no memory for a new one, and the state is as it was read then.
+  stowage_.unpack(state_, structure_);
+  stowage_.make_room(state_);
   engine_->read(state_);
   read_moment();
 }
@@ -298,7 +320,10 @@ Observables Simulation::measure() {
 Snapshot Simulation::snapshot(bool with_forces) {
   std::function<Sighting()> sight = engine_->sight(plan_, with_forces);
   read_moment();
-  if (!constants_) constants_ = std::make_shared<Configuration>(constant_part(state_, structure_));
+  if (!constants_) {
+    stowage_.unpack(state_, structure_);
+    constants_ = std::make_shared<Configuration>(constant_part(state_, structure_));
+  }
   const std::optional<double> held = held_twice_kinetic(state_, stage_, freedom_);
   return [sight = std::move(sight), constants = constants_, placement = placement_of(state_),
           step = state_.step, shear_rate = stage_.shear_rate, held] {

@@ -16,6 +16,8 @@
 #include "md/observables.hpp"
 #include "md/roles.hpp"
 #include "md/state.hpp"
+#include "md/stowage.hpp"
+#include "md/wiring.hpp"
 
 namespace warpstep::md {
 
@@ -38,13 +40,14 @@ class Simulation {
   /// `start` has a box, finite values and positive masses; absent velocities are zero and absent
   /// masses one. Throws InputError if the box is too small for a cutoff, if two particles overlap
   /// past summing, or if the system does not fit the device. In a `convoy`, which outlives it, it
-  /// shares its launches with other simulations, each on a thread of its own.
+  /// shares its launches with other simulations, each on a thread of its own. With `ranks`, whose
+  /// leader this is, it is divided among them.
   Simulation(const Configuration& start, const Stage& first_stage, Precision precision,
-             Device device, Convoy* convoy = nullptr);
+             Device device, Convoy* convoy = nullptr, parallel::Communicator* ranks = nullptr);
   /// Goes on from the `state` of a simulation in this stage, to the bits that it would have
   /// reached.
-  Simulation(State state, Structure structure, Stage stage, Device device,
-             Convoy* convoy = nullptr);
+  Simulation(State state, Structure structure, Stage stage, Device device, Convoy* convoy = nullptr,
+             parallel::Communicator* ranks = nullptr);
 
   /// Goes on in the same stage from another state, which has the same step and particles.
   void replace_state(State state);
@@ -80,6 +83,7 @@ class Simulation {
   const State& state();
   /// With its velocities at the instant of its positions. The simulation's own is left as it is.
   State synchronized_state();
+  /// Among ranks, it has more than its type names only from `state` until the next step.
   [[nodiscard]] const Structure& structure() const { return structure_; }
   [[nodiscard]] const Stage& stage() const { return stage_; }
   [[nodiscard]] std::size_t memory() const { return engine_->memory(); }
@@ -95,6 +99,7 @@ class Simulation {
   void make_tables();
   void start_engine();
   void reload_engine();
+  void enqueue(std::int64_t steps, const tune::Plan& plan);
 
   void accept(const Outcome& outcome, const tune::Plan& plan);
   [[noreturn]] void blow_up(std::uint32_t particle);
@@ -112,13 +117,16 @@ class Simulation {
 
   Device device_;
   Convoy* convoy_;
+  parallel::Communicator* ranks_;
   Structure structure_;
   Stage stage_;
   State state_;  ///< As of the last read from the engine.
+  Stowage stowage_;
 
   Freedom freedom_;
   Interactions interactions_;
   std::unique_ptr<PairTable> pairs_;
+  TermTables terms_;
   Integrator integrator_;
   Workload workload_;
   tune::Proposal proposal_;

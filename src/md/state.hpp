@@ -21,9 +21,8 @@ struct Units {
   [[nodiscard]] double energy() const { return mass * velocity() * velocity(); }
 };
 
-/// Everything that decides the next step, exactly, in internal units and in id order. It is the
-/// same for every device and plan.
-struct State {
+/// What belongs to a system as a whole.
+struct Overall {
   Units units;
   /// The arithmetic in use. A `mixed` run turns `full` when its frame outgrows 32-bit coordinates.
   Precision precision = Precision::mixed;
@@ -46,7 +45,11 @@ struct State {
   std::uint32_t chosen_groups = 0;  ///< Bit k is set once group k has its members.
 
   std::int64_t swaps_tried = 0, swaps_made = 0;  ///< In this stage.
+};
 
+/// Everything that decides the next step, exactly, in internal units and in id order. It is the
+/// same for every device and plan.
+struct State : Overall {
   std::vector<Vec3<std::int64_t>> coordinates;  ///< See core/fixed_point.hpp.
   std::vector<Vec3i> images;
   std::vector<Vec3d> velocities;  ///< In `mixed`, each is a float. Peculiar, under shear.

@@ -34,7 +34,7 @@ class SizeEnergy {
              const Interactions& interactions, const PairTable& pairs)
       : state_(state),
         pairs_(state, structure, stage.exclusions, pairs),
-        externals_(external_terms<double>(interactions, state, shelf_)),
+        externals_(external_terms(external_entries<double>(interactions, state.units), shelf_)),
         found_(state.size()) {}
 
   double of(std::uint32_t id) {

@@ -83,6 +83,13 @@ Wiring<Real> make_wiring(const Setting& setting, Shelf& shelf) {
   return wiring;
 }
 
+TermTables::TermTables(const Interactions& interactions, const Topology& topology,
+                       const Units& units)
+    : tables{{link_entries<float>(interactions, topology, units),
+              external_entries<float>(interactions, units)},
+             {link_entries<double>(interactions, topology, units),
+              external_entries<double>(interactions, units)}} {}
+
 template Wiring<float> make_wiring(const Setting&, Shelf&);
 template Wiring<double> make_wiring(const Setting&, Shelf&);
 

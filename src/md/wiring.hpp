@@ -2,6 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "md/engine.hpp"
 #include "md/exclusions.hpp"
@@ -36,6 +39,8 @@ struct Drive {
 /// What stays as it is through a stage.
 template <class Real>
 struct Wiring {
+  /// On one of several ranks, ids are its own, and these are the whole system's. Otherwise null.
+  const std::uint32_t* names = nullptr;
   const Role<Real>* roles = nullptr;
   LinkWiring links{};
   ExclusionList exclusions{};
@@ -44,6 +49,11 @@ struct Wiring {
   const Drive<Real>* drives = nullptr;        ///< By type; null without self-propulsion.
   /// The step that leaves `step` reads side `step & 1`, and writes the other.
   std::array<Vec3<Real>*, 2> headings{};
+
+  /// What a particle's random numbers are counted by.
+  [[nodiscard]] WARPSTEP_INLINE std::uint32_t name_of(std::uint32_t id) const {
+    return names != nullptr ? names[id] : id;
+  }
 };
 
 /// What a ramp may change.
@@ -57,11 +67,23 @@ struct Terms {
 template <class Real>
 Wiring<Real> make_wiring(const Setting& setting, Shelf& shelf);
 
-template <class Real>
-Terms<Real> make_terms(const Setting& setting, Shelf& shelf) {
-  return {link_terms<Real>(setting.interactions, setting.structure.topology, setting.state.units,
-                           shelf),
-          external_terms<Real>(setting.interactions, setting.state, shelf)};
-}
+/// What `Terms` view, in both arithmetics.
+struct TermTables {
+  template <class Real>
+  using Table = std::pair<LinkEntries<Real>, std::vector<ExternalEntry<Real>>>;
+
+  TermTables() = default;
+  TermTables(const Interactions& interactions, const Topology& topology, const Units& units);
+
+  template <class Real>
+  [[nodiscard]] Terms<Real> view(Shelf& shelf) const {
+    const auto& [links, externals] = std::get<Table<Real>>(tables);
+    return {link_terms(links, shelf), external_terms(externals, shelf)};
+  }
+
+  friend auto fields(TermTables& terms) { return std::tie(terms.tables); }
+
+  std::pair<Table<float>, Table<double>> tables;
+};
 
 }  // namespace warpstep::md

@@ -1,4 +1,4 @@
-warpstep_layer(parallel all_gather.cpp communicator.cpp crew.cpp launch.cpp message.cpp)
+warpstep_layer(parallel all_gather.cpp communicator.cpp crew.cpp depot.cpp launch.cpp message.cpp)
 target_link_libraries(warpstep_parallel PUBLIC warpstep::core)
 if(WARPSTEP_HAS_MPI)
   target_sources(warpstep_parallel PRIVATE mpi.cpp)

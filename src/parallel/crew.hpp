@@ -13,7 +13,7 @@
 namespace warpstep::parallel {
 
 /// What followers can be hired for.
-enum class Trade : std::uint8_t { roll_call, md, cluster, ensemble, scan };
+enum class Trade : std::uint8_t { roll_call, depot, md, cluster, ensemble, scan };
 
 /// A follower's side of a `Crew`.
 class Servant {

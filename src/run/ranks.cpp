@@ -1,5 +1,7 @@
 #include "run/ranks.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <exception>
@@ -9,7 +11,9 @@
 #include <tuple>
 
 #include "cluster/ranks.hpp"
+#include "md/ranks/divided_engine.hpp"
 #include "parallel/crew.hpp"
+#include "parallel/depot.hpp"
 #include "parallel/launch.hpp"
 #include "run/ensemble/run.hpp"
 #include "run/host.hpp"
@@ -58,6 +62,21 @@ class Hearing final : public Observer {
   const parallel::Communicator& ranks_;
 };
 
+/// The leader's own is mostly the start and the output, so it is left out.
+std::string describe_traffic(std::vector<parallel::Message> reports) {
+  parallel::Traffic most;
+  for (parallel::Message& report : std::span(reports).subspan(1)) {
+    const auto [messages, bytes, collectives, waiting_seconds] = report.take<parallel::Traffic>();
+    most = {std::max(most.messages, messages), std::max(most.bytes, bytes),
+            std::max(most.collectives, collectives),
+            std::max(most.waiting_seconds, waiting_seconds)};
+  }
+  return fmt::format(
+      "A rank after the first sent at most {} messages and {} bytes, joined {} collectives, and "
+      "waited {:.3f} s.",
+      most.messages, most.bytes, most.collectives, most.waiting_seconds);
+}
+
 Summary lead(parallel::Communicator& ranks, Observer& observer,
              const std::function<Summary(Observer&)>& work) {
   using parallel::Message;
@@ -74,6 +93,7 @@ Summary lead(parallel::Communicator& ranks, Observer& observer,
   }
   parallel::release(ranks,
                     Message::of(Ending::summary, all_but_folder(summary), summary.folder.string()));
+  observer.note(describe_traffic(ranks.gather(Message::of(ranks.traffic()))));
   return summary;
 }
 
@@ -83,8 +103,11 @@ std::unique_ptr<parallel::Servant> hire(parallel::Trade trade, const RunOptions&
     case parallel::Trade::roll_call:
       return answer_the_roll(options, device);
 
+    case parallel::Trade::depot:
+      return parallel::make_keeper(*options.ranks);
+
     case parallel::Trade::md:
-      break;
+      return md::ranks::make_servant(device.device, *options.ranks);
 
     case parallel::Trade::cluster:
       return cluster::make_servant(device.device, *options.ranks);
@@ -126,6 +149,7 @@ Summary together(const RunOptions& options, Observer& observer,
   const auto ending = farewell.take<Ending>();
   if (ending == Ending::input_error) throw InputError(farewell.take<std::string>());
   if (ending == Ending::run_error) throw RunError(farewell.take<std::string>());
+  options.ranks->gather(parallel::Message::of(options.ranks->traffic()));
   Summary summary;
   auto members = all_but_folder(summary);
   farewell.take(members);

@@ -100,7 +100,7 @@ void for_each_pull_on(const Positions& positions, const md::Interactions& intera
   const Topology topology = chain(positions.size());
   md::HostShelf shelf;
   const md::LinkWiring wiring = md::wire_links(topology, positions.size(), shelf);
-  const auto terms = md::link_terms<double>(interactions, topology, {}, shelf);
+  const auto terms = md::link_terms(md::link_entries<double>(interactions, topology, {}), shelf);
   for (std::uint32_t id = 0; id < positions.size(); ++id) {
     const auto between = [&](std::uint32_t from, std::uint32_t to) {
       return positions[to] - positions[from];
@@ -168,11 +168,11 @@ struct Push {
 Push push_of(const md::External& external, Vec3d position, double diameter = 1) {
   md::HostShelf shelf;
   Push push{};
-  md::for_each_external(md::external_terms<double>({.externals = {external}}, {}, shelf),
-                        {position, position, position, 0, 2.0, diameter},
-                        [&](int, Vec3d force, double energy) {
-                          push = {force, energy};
-                        });
+  md::for_each_external(
+      md::external_terms(md::external_entries<double>({.externals = {external}}, {}), shelf),
+      {position, position, position, 0, 2.0, diameter}, [&](int, Vec3d force, double energy) {
+        push = {force, energy};
+      });
   return push;
 }
 

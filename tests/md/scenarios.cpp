@@ -20,12 +20,12 @@ void link_cells(Scenario& scenario) {
 
 }  // namespace
 
-std::vector<Scenario> scenarios() {
+std::vector<Scenario> scenarios(int cells) {
   using enum md::Thermostat;
   const md::Stage base = nve(80, {lj(0, 0, 1, 1, 1.8, md::Shift::force)});
   std::vector<Scenario> all;
   const auto add = [&](const std::string& name, const md::Stage& stage) -> Scenario& {
-    return all.emplace_back(Scenario{name, melt(5), stage});
+    return all.emplace_back(Scenario{name, melt(cells), stage});
   };
   add("rescaling", bathed(base, rescaling, 1));
   link_cells(add("Langevin chains", bathed(base, langevin, 1)));

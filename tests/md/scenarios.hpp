@@ -13,7 +13,7 @@ struct Scenario {
   md::Stage stage;
 };
 
-/// Every method and protocol, and most of them in company.
-std::vector<Scenario> scenarios();
+/// Every method and protocol, and most of them in company, on a melt of so many cells.
+std::vector<Scenario> scenarios(int cells = 5);
 
 }  // namespace warpstep::test

@@ -1,6 +1,7 @@
 target_sources(warpstep_md PRIVATE
   box_tree.cpp
   cpu_engine.cpp
+  cpu_part.cpp
   domain.cpp
   force_kernels.cpp
   kernels.cpp
@@ -11,6 +12,7 @@ target_sources(warpstep_md PRIVATE
   proposal.cpp
   ranges.cpp
   spatial_order.cpp
+  stepper.cpp
   system.cpp
   update_kernels.cpp)
 

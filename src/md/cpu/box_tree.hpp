@@ -47,6 +47,7 @@ struct alignas(64) Siblings {
 template <class Real>
 class BoxTree {
  public:
+  BoxTree() = default;
   BoxTree(IndexRange particles, std::size_t cluster_size);
 
   /// A cluster's box grows on every side by the largest of its `overhangs`, if there are any.
@@ -69,7 +70,7 @@ class BoxTree {
   void fit_parent(std::size_t level, std::size_t parent);
 
   IndexRange particles_;
-  std::size_t cluster_size_;
+  std::size_t cluster_size_ = 0;
   Vec3<Real> gap_scale_{};
   std::vector<std::vector<Siblings<Real>>> levels_;
 };

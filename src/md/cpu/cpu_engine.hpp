@@ -4,6 +4,7 @@
 #include <string>
 
 #include "md/engine.hpp"
+#include "md/ranks/part.hpp"
 
 namespace warpstep::md::cpu {
 
@@ -11,5 +12,9 @@ namespace warpstep::md::cpu {
 tune::Proposal propose(const Workload& workload, const std::string& target, int threads);
 
 std::unique_ptr<Engine> make_engine(const Setting& setting, const std::string& target, int threads);
+
+/// `setting` has no particles.
+std::unique_ptr<ranks::Part> make_part(const Setting& setting, const CpuDevice& device,
+                                       parallel::Communicator& ranks);
 
 }  // namespace warpstep::md::cpu

@@ -38,7 +38,8 @@ void Domain<Real>::assign_sums(std::size_t row_size, std::size_t cluster_size) {
         if (vacant.empty()) vacant.push_back(std::exchange(used, used + place_size));
         place = vacant.back();
         vacant.pop_back();
-        if (tile.cluster >= particles.end) halo.push_back({tile.cluster, place});
+        if (tile.cluster < particles.begin || tile.cluster >= particles.end)
+          halo.push_back({tile.cluster, place});
       }
       tile.sums = place;
     }
@@ -83,9 +84,9 @@ std::size_t Domain<Real>::memory() const {
 }
 
 template <class Real>
-void share_equally(std::span<Domain<Real>> domains, std::size_t size) {
+void share_equally(std::span<Domain<Real>> domains, IndexRange range) {
   const auto cut = [&](std::size_t number) {
-    return size / max_lanes * number / domains.size() * max_lanes;
+    return range.begin + range.size() / max_lanes * number / domains.size() * max_lanes;
   };
   for (std::size_t number = 0; number < domains.size(); ++number) {
     domains[number].particles = {cut(number), cut(number + 1)};
@@ -132,8 +133,8 @@ void share_by_time(std::span<Domain<Real>> domains) {
 
 template struct Domain<float>;
 template struct Domain<double>;
-template void share_equally(std::span<Domain<float>>, std::size_t);
-template void share_equally(std::span<Domain<double>>, std::size_t);
+template void share_equally(std::span<Domain<float>>, IndexRange);
+template void share_equally(std::span<Domain<double>>, IndexRange);
 template bool shares_are_uneven(std::span<const Domain<float>>);
 template bool shares_are_uneven(std::span<const Domain<double>>);
 template void share_by_time(std::span<Domain<float>>);

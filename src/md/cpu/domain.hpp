@@ -38,6 +38,7 @@ struct Moves {
 ///
 /// The other end of a pair may belong to a later domain. Those clusters are the halo, and their
 /// owner collects their forces, so the work of joining the threads follows the domains' surface.
+/// A run of ghosts is a domain too. It lists their pairs with owned particles, and comes first.
 template <class Real>
 struct alignas(128) Domain {
   /// A narrow partial sum starts from this bias, and is good while it is in [0, 2 * bias): one test
@@ -90,9 +91,9 @@ struct alignas(128) Domain {
   std::vector<std::uint32_t> sums_of_cluster_;
 };
 
-/// Cuts `size` particles into equal runs.
+/// Cuts a range of whole vectors into equal runs.
 template <class Real>
-void share_equally(std::span<Domain<Real>> domains, std::size_t size);
+void share_equally(std::span<Domain<Real>> domains, IndexRange range);
 
 /// Whether the slowest thread holds the others up by more than the noise of the clock.
 template <class Real>

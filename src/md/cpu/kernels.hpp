@@ -18,9 +18,10 @@ struct Kernels {
   /// A tile is `row_size` by `cluster_size` particles, and fills a vector.
   std::size_t row_size, cluster_size;
 
-  /// Lists the tiles that hold a pair within `System::list_ranges`.
-  void (*list_pairs)(const System<Real>& system, std::int64_t step, const BoxTree<Real>& tree,
-                     Domain<Real>& domain);
+  /// Lists the tiles that hold a pair within `System::list_ranges`. The domain is in the
+  /// `own_tree`, which for ghosts is not the `tree` of their partners.
+  void (*list_pairs)(const System<Real>& system, std::int64_t step, const BoxTree<Real>& own_tree,
+                     const BoxTree<Real>& tree, Domain<Real>& domain);
   void (*sum_forces)(System<Real>& system, const Instant<Real>& now, Domain<Real>& domain);
   /// Adds the forces that earlier domains found, once they all have summed theirs.
   void (*collect_forces)(System<Real>& system, std::span<const Domain<Real>> earlier,

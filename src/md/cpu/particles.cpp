@@ -1,6 +1,7 @@
 #include "md/cpu/particles.hpp"
 
 #include <bit>
+#include <functional>
 #include <numeric>
 
 #include "cpu/team.hpp"
@@ -19,49 +20,71 @@ void permute(Team& team, Column<T>& column, const Column<std::uint32_t>& order,
                 [&](std::size_t index) { column[index] = static_cast<T>(scratch[index]); });
 }
 
+std::vector<std::uint32_t> ids_below(std::size_t count) {
+  std::vector<std::uint32_t> ids(count);
+  std::iota(ids.begin(), ids.end(), 0);
+  return ids;
+}
+
+IndexRange padded_from(std::size_t start, std::size_t count) {
+  const std::size_t end = start + round_up(count, max_lanes);
+  return {end - count, end};
+}
+
 }  // namespace
 
 template <class Real>
 Particles<Real>::Particles(const State& state, const Wiring<Real>& wiring)
-    : size(round_up(state.size(), max_lanes)),
-      first(size - state.size()),
-      anchors(make_columns<Fixed<Real>>(size)),
-      images(make_columns<std::int32_t>(size)),
-      forces(make_columns<Fixed<Real>>(size)),
-      masses(size, 1),
-      types(size),
-      ids(size, -1),
-      diameters(state.diameters.empty() ? 0 : size, 1),
-      index_of_id(wiring.roles != nullptr || wiring.exclusions.rows.any() ? state.size() : 0),
-      chain_bonds_(wiring.links.further_bonds.any() ? nullptr : wiring.links.first_bonds) {
-  motions.fill({make_columns<Fixed<Real>>(size), make_columns<Real>(size)});
-  std::iota(ids.begin() + first, ids.end(), 0);
-  std::iota(index_of_id.begin(), index_of_id.end(), first);
+    : Particles(ids_below(state.size()), {}, !state.diameters.empty(), wiring) {
   std::ranges::copy(state.masses, masses.begin() + first);
   std::ranges::copy(state.types, types.begin() + first);
-  const std::array given = {wiring.exclusions.bodies, wiring.exclusions.molecules};
-  for (std::size_t kind = 0; kind < labels.size(); ++kind) {
-    if (given[kind] == nullptr) continue;
-    labels[kind].resize(size);
-    std::copy_n(given[kind], state.size(), labels[kind].begin() + first);
+  set(state);
+}
+
+template <class Real>
+Particles<Real>::Particles(std::span<const std::uint32_t> own_ids,
+                           std::span<const std::uint32_t> ghost_ids, bool with_diameters,
+                           const Wiring<Real>& wiring)
+    : size(round_up(own_ids.size(), max_lanes)),
+      first(size - own_ids.size()),
+      ghosts(padded_from(size, ghost_ids.size())),
+      anchors(make_columns<Fixed<Real>>(ghosts.end)),
+      images(make_columns<std::int32_t>(ghosts.end)),
+      forces(make_columns<Fixed<Real>>(ghosts.end)),
+      masses(ghosts.end, 1),
+      types(ghosts.end),
+      ids(ghosts.end, -1),
+      diameters(with_diameters ? ghosts.end : 0, 1),
+      chain_bonds_(wiring.links.further_bonds.any() ? nullptr : wiring.links.first_bonds) {
+  for (Motion<Real>& each : motions) {
+    each = {make_columns<Fixed<Real>>(ghosts.end), make_columns<Real>(ghosts.end)};
   }
-  if (wiring.roles != nullptr) {
-    grips = spreads = Column<Real>(size);
-    manners.resize(size);
-    for (std::size_t index = first; index < size; ++index) {
-      const Role<Real>& role = wiring.roles[id(index)];
-      grips[index] = role.grip;
-      spreads[index] = role.spread;
-      manners[index] =
-          std::bit_cast<std::int32_t>(Manner{role.mobile, role.bathed, role.bath, role.thermostat});
-    }
+  std::ranges::copy(own_ids, ids.begin() + first);
+  std::ranges::copy(ghost_ids, ids.begin() + ghosts.begin);
+  const auto fill = [this](auto& column, const auto* by_id, auto part) {
+    if (by_id == nullptr) return;
+    column.resize(ghosts.end);
+    for_each([&](std::size_t index) { column[index] = std::invoke(part, by_id[id(index)]); });
+  };
+  fill(names, wiring.names, std::identity{});
+  fill(labels[0], wiring.exclusions.bodies, std::identity{});
+  fill(labels[1], wiring.exclusions.molecules, std::identity{});
+  fill(grips, wiring.roles, &Role<Real>::grip);
+  fill(spreads, wiring.roles, &Role<Real>::spread);
+  fill(manners, wiring.roles, [](const Role<Real>& role) {
+    return std::bit_cast<std::int32_t>(
+        Manner{role.mobile, role.bathed, role.bath, role.thermostat});
+  });
+  if (wiring.names != nullptr || wiring.roles != nullptr || wiring.exclusions.rows.any()) {
+    index_of_id.resize(count());
+    for_each(
+        [this](std::size_t index) { index_of_id[id(index)] = static_cast<std::uint32_t>(index); });
   }
   if (chain_bonds_ != nullptr) {
     partners.fill(Column<Fixed<Real>>(size));
     bond_types.fill(Column<Fixed<Real>>(size, -1));
     for (std::size_t index = first; index < size; ++index) find_partners(index);
   }
-  set(state);
 }
 
 template <class Real>
@@ -117,12 +140,12 @@ void Particles<Real>::reorder(Team& team, std::int64_t step, const Column<std::u
     permute(team, images[axis], order, spare.coordinates.x);
     permute(team, now.velocities[axis], order, spare.velocities.x);
   }
-  for (Column<Fixed<Real>>* column : {&types, &ids, &manners, &labels[0], &labels[1]}) {
+  for (Column<Fixed<Real>>* column : {&types, &ids, &names, &manners, &labels[0], &labels[1]}) {
     permute(team, *column, order, spare.coordinates.x);
   }
   if (index_of_id.empty()) return;
-  team.for_each(size - first, [&](std::size_t number) {
-    index_of_id[id(first + number)] = static_cast<std::uint32_t>(first + number);
+  team.for_each(ghosts.end, [&](std::size_t index) {
+    if (id(index) != no_particle) index_of_id[id(index)] = static_cast<std::uint32_t>(index);
   });
   if (chain_bonds_ == nullptr) return;
   team.for_each(size - first, [&](std::size_t number) { find_partners(first + number); });
@@ -153,8 +176,8 @@ std::size_t Particles<Real>::memory() const {
   const Motion<Real>& one = motions[0];
   return 6 * bytes_held(one.coordinates.x, one.velocities.x) +
          3 * bytes_held(anchors.x, images.x, forces.x) + 4 * bytes_held(partners[0]) +
-         bytes_held(masses, types, ids, diameters, grips, spreads, manners, overhangs, labels[0],
-                    labels[1], index_of_id);
+         bytes_held(masses, types, ids, names, diameters, grips, spreads, manners, overhangs,
+                    labels[0], labels[1], index_of_id);
 }
 
 template struct Particles<float>;

@@ -95,15 +95,30 @@ struct Motion {
 ///
 /// Indices below `first` are padding that stands still and meets nobody. It comes first because a
 /// pair is listed under its smaller index, so only the first few rows of the list have to mask it.
+/// On one of several ranks, the ghosts follow, after padding of their own.
 template <class Real>
 struct Particles {
   Particles(const State& state, const Wiring<Real>& wiring);
+  /// With these ids and what the wiring says of them, and all else still to be set.
+  Particles(std::span<const std::uint32_t> own_ids, std::span<const std::uint32_t> ghost_ids,
+            bool with_diameters, const Wiring<Real>& wiring);
+
+  /// Calls `visit(index)` for all but the padding.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const IndexRange range : {IndexRange{first, size}, ghosts}) {
+      for (std::size_t index = range.begin; index < range.end; ++index) visit(index);
+    }
+  }
+  [[nodiscard]] std::size_t count() const { return size - first + ghosts.size(); }
 
   /// Takes the coordinates, images, velocities and diameters anew, and keeps its order.
   void set(const State& state);
   [[nodiscard]] std::uint32_t id(std::size_t index) const {
     return static_cast<std::uint32_t>(ids[index]);
   }
+  /// Each one's `Wiring::name_of`.
+  [[nodiscard]] const Column<Fixed<Real>>& noise_ids() const { return names.empty() ? ids : names; }
   [[nodiscard]] Vec3i image(std::int64_t step, std::size_t index) const;
 
   /// Steps write to the two buffers in turn, so one that blows up leaves the last good state.
@@ -123,8 +138,9 @@ struct Particles {
   }
   [[nodiscard]] std::size_t memory() const;
 
-  std::size_t size;  ///< Padding included.
+  std::size_t size;  ///< Padding included, and ghosts not.
   std::size_t first;
+  IndexRange ghosts;  ///< Every column reaches to their end.
   std::array<Motion<Real>, 2> motions;
   Columns<Fixed<Real>> anchors;  ///< The coordinates when the list was built.
   Columns<std::int32_t> images;  ///< Of the anchors.
@@ -133,6 +149,7 @@ struct Particles {
   Column<Fixed<Real>> types, ids;  ///< As wide as a lane.
 
   // Each of these is empty where a run has no use for it.
+  Column<Fixed<Real>> names;
   Column<Real> diameters;
   Column<Real> grips, spreads;                ///< Of their `Role`.
   Column<Fixed<Real>> manners;                ///< Each the bits of a `Manner`.

@@ -62,18 +62,16 @@ PairRanges<Real>::PairRanges(const std::vector<Reach>& reaches, double skin,
 template <class Real>
 Extents<Real>::Extents(const PairTable& table, const Particles<Real>& particles)
     : usual(table.max_cutoff) {
-  if (particles.size == 0 || (!table.sized && all_alike(table.reaches))) return;
+  if (particles.count() == 0 || (!table.sized && all_alike(table.reaches))) return;
   std::vector<std::size_t> counts(table.types);
-  for (std::size_t index = particles.first; index < particles.size; ++index) {
-    ++counts[particles.types[index]];
-  }
+  particles.for_each([&](std::size_t index) { ++counts[particles.types[index]]; });
   const std::vector<Reach> shares = shares_of_reach(table, counts);
   std::vector<double> radii;
-  for (std::size_t index = particles.first; index < particles.size; ++index) {
+  particles.for_each([&](std::size_t index) {
     const Reach& share = shares[particles.types[index]];
     radii.push_back(share.base +
                     (table.sized ? share.per_diameter * particles.diameters[index] : 0));
-  }
+  });
 
   // A cluster is as large as the largest of its four.
   std::vector<double> ranked = radii;
@@ -81,10 +79,11 @@ Extents<Real>::Extents(const PairTable& table, const Particles<Real>& particles)
   std::ranges::nth_element(ranked, quartile);
   usual = std::clamp(2 * *quartile, table.max_cutoff / 64, table.max_cutoff);
   if (usual == table.max_cutoff || 2 * std::ranges::max(radii) <= usual) return;
-  overhangs.resize(particles.first);
-  for (const double radius : radii) {
-    overhangs.push_back(static_cast<Real>(std::max(radius - usual / 2, 0.0) * (1 + range_margin)));
-  }
+  overhangs.resize(particles.ghosts.end);
+  auto radius = radii.begin();
+  particles.for_each([&](std::size_t index) {
+    overhangs[index] = static_cast<Real>(std::max(*radius++ - usual / 2, 0.0) * (1 + range_margin));
+  });
 }
 
 template struct PairRanges<float>;

@@ -15,8 +15,8 @@ constexpr std::size_t smallest_task = 256;
 }  // namespace
 
 template <class Real>
-SpatialOrder<Real>::SpatialOrder(IndexRange particles, std::size_t leaf)
-    : particles_(particles), leaf_(leaf), points_(particles.end), order_(particles.end) {
+SpatialOrder<Real>::SpatialOrder(IndexRange particles, IndexRange ghosts, std::size_t leaf)
+    : particles_(particles), ghosts_(ghosts), leaf_(leaf), points_(ghosts.end), order_(ghosts.end) {
   std::iota(order_.begin(), order_.end(), 0);
 }
 
@@ -31,6 +31,7 @@ const Column<std::uint32_t>& SpatialOrder<Real>::sort(Team& team, const Box& fra
   {
     for (int axis = 0; axis < frame.dimensions; ++axis) widths_[axis] = frame.width(axis);
     if (particles_.size() > 0) split(particles_);
+    if (ghosts_.size() > 0) split(ghosts_);
   }
   return order_;
 }

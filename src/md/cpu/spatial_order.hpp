@@ -14,8 +14,9 @@ namespace warpstep::md::cpu {
 template <class Real>
 class SpatialOrder {
  public:
-  /// Runs of `leaf` particles are left unsorted.
-  SpatialOrder(IndexRange particles, std::size_t leaf);
+  SpatialOrder() = default;
+  /// Runs of `leaf` particles are left unsorted. The ghosts are sorted among themselves.
+  SpatialOrder(IndexRange particles, IndexRange ghosts, std::size_t leaf);
 
   /// For each index, the particle that belongs there.
   const Column<std::uint32_t>& sort(Team& team, const Box& frame,
@@ -32,8 +33,8 @@ class SpatialOrder {
   void split(IndexRange range);
 
   Vec3d widths_{};
-  IndexRange particles_;
-  std::size_t leaf_;
+  IndexRange particles_, ghosts_;
+  std::size_t leaf_ = 0;
   std::vector<Point> points_;
   Column<std::uint32_t> order_;
 };

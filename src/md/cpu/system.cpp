@@ -73,6 +73,13 @@ void System<Real>::set_state(const Setting& setting) {
 }
 
 template <class Real>
+void System<Real>::set_particles(const Wiring<Real>& their_wiring, Particles<Real> others) {
+  wiring = their_wiring;
+  particles = std::move(others);
+  fit_extents();
+}
+
+template <class Real>
 void System<Real>::set_force_exponent(int exponent) {
   if (exponent != std::exchange(force_exponent, exponent)) fit_force_pairs();
 }
@@ -116,13 +123,13 @@ int System<Real>::gauge_reading(const Moment& now, std::size_t index) const {
   const auto diameter = [this](std::size_t of) -> double {
     return particles.diameters.empty() ? 0 : particles.diameters[of];
   };
-  for (std::size_t other = particles.first; other < particles.size; ++other) {
+  particles.for_each([&](std::size_t other) {
     const auto difference = [&](int axis) {
       return static_cast<double>(wrapping_subtract(here[axis], motion.coordinates[axis][other]));
     };
     if (std::abs(difference(0)) > reach_x || std::abs(difference(1)) > reach_y || other == index ||
         wiring.exclusions.excludes(particles.id(index), particles.id(other))) {
-      continue;
+      return;
     }
     const double r2 = physics::squared_length(
         physics::transform<true>(metric, Vec3d{difference(0), difference(1), difference(2)}));
@@ -130,7 +137,7 @@ int System<Real>::gauge_reading(const Moment& now, std::size_t index) const {
         rules->for_energies.pairs, r2, static_cast<int>(particles.types[index]),
         static_cast<int>(particles.types[other]), diameter(index), diameter(other));
     reading = std::max(reading, gauge::pair_reading(term.force_over_r, r2));
-  }
+  });
   return reading;
 }
 

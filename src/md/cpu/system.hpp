@@ -29,7 +29,7 @@ struct PairColumns {
 template <class Real>
 struct Tables {
   Tables(const Setting& setting, Shelf& shelf)
-      : pairs(setting.pairs.view<Real>(shelf)), terms(make_terms<Real>(setting, shelf)) {}
+      : pairs(setting.pairs.view<Real>(shelf)), terms(setting.terms.view<Real>(shelf)) {}
 
   PairView<Real> pairs;
   Terms<Real> terms;
@@ -64,6 +64,8 @@ struct System {
   /// Returns whether a reach has changed.
   bool set_interactions(const Setting& setting);
   void set_state(const Setting& setting);
+  /// For a rank, whose particles come and go. The wiring is not its own.
+  void set_particles(const Wiring<Real>& their_wiring, Particles<Real> others);
   void set_force_exponent(int exponent);
   /// For a list about to be built.
   void set_list(const Edges& frame, double skin);

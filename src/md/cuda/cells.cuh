@@ -101,7 +101,7 @@ template <class Real>
 __device__ void move_into_cells(const NeighborList& list, const Particles<Real>& particles,
                                 int side, int identity_side) {
   const CellTable& table = list.table;
-  for_each_index(particles.owned, [&](std::uint32_t from) {
+  for_each_index(particles.count, [&](std::uint32_t from) {
     // No load can be moved ahead of a store, so each field would wait for its own.
     particles.for_each_field(side, identity_side, [=](const auto* present, auto* /*spare*/) {
       prefetch(present + from);

@@ -83,7 +83,7 @@ class ConvoyTrack final : public Track<Real> {
 
   /// It waits for the download, since the others keep the card busy meanwhile.
   std::function<Sighting()> sight(Look<Real> look, bool with_forces) override {
-    const std::size_t particles = order_.job.particles.owned;
+    const std::size_t particles = order_.job.particles.count;
     const std::size_t forces = with_forces ? particles : 0;
     sighted_.reserve(queue_, particles);
     forces_.reserve(queue_, forces);
@@ -105,11 +105,11 @@ class ConvoyTrack final : public Track<Real> {
   };
 
   static std::size_t bytes_of_points(const Job<Real>& job) {
-    return (job.particles.owned + std::size_t{1}) * sizeof(Point<Real>);
+    return (job.particles.count + std::size_t{1}) * sizeof(Point<Real>);
   }
 
   static std::size_t bytes_of_search(const Job<Real>& job, std::size_t block) {
-    const std::size_t row = Residence::row_length(job.particles.owned);
+    const std::size_t row = Residence::row_length(job.particles.count);
     const std::size_t words = std::min<std::size_t>(row / warp_size, warp_size);
     return sizeof(std::uint32_t) * (job.pairs.view.types * row + words * block);
   }
@@ -159,7 +159,7 @@ class ConvoyTrack final : public Track<Real> {
     order_.looks = look.has_value();
     order_.look = look.value_or(Look<Real>{});
     constexpr double steps_in_overhead = 16;
-    call_.work = (static_cast<double>(steps) + steps_in_overhead) * order_.job.particles.owned;
+    call_.work = (static_cast<double>(steps) + steps_in_overhead) * order_.job.particles.count;
     return queue_.call(call_, std::as_bytes(std::span(&order_, 1)));
   }
 

@@ -113,7 +113,7 @@ __device__ void store_load(const Job<Real>& job, const Seat& seat, const PairLoa
   if (!seat.leads()) return;
   job.particles.loads[seat.particle] = load.force;
   if (job.pairs.virial_scale == 0) return;
-  job.particles.loads[job.particles.owned + seat.particle] = load.virial;
+  job.particles.loads[job.particles.count + seat.particle] = load.virial;
 }
 
 /// Sums again where a load was left as not a number. The whole block calls this.
@@ -131,13 +131,15 @@ __device__ __noinline__ void mend_loads(const Job<Real>& job, const Context<Real
 
 /// Leaves the loads on a block's own particles in memory, for `take_load`. The whole block calls
 /// this, with one of `loops`.
-template <Loop... loops, class Real>
-__device__ void leave_loads(const Job<Real>& job, const Context<Real>& context, Loop chosen) {
+template <Loop... loops, class Real, class Seats = EverySeat>
+__device__ void leave_loads(const Job<Real>& job, const Context<Real>& context, Loop chosen,
+                            Seats seats = {}) {
   const Particles<Real>& particles = job.particles;
   bool overflowed = false;
   with_loop<loops...>(chosen, [&](auto known) {
     constexpr Loop loop = decltype(known)::value;
-    for_each_seat<Seating::forces, may_be_tiered<loop>>(job.list, [&](const Seat& seat) {
+    for_each_seat<Seating::forces, may_be_tiered<loop>>(job.list, [&](Seat seat) {
+      if (!seats.admit(seat)) return;
       prefetch(particles.identities[context.clock.identity_side] + seat.particle);
       prefetch(particles.motions[context.clock.side] + seat.particle);
       prefetch(particles.anchors + seat.particle);
@@ -152,11 +154,20 @@ __device__ void leave_loads(const Job<Real>& job, const Context<Real>& context, 
   if (__syncthreads_or(overflowed)) mend_loads(job, context);
 }
 
+/// The same with the job's own loop, whichever that is.
+template <class Real, class Seats = EverySeat>
+__device__ void leave_any_loads(const Job<Real>& job, const Context<Real>& context,
+                                Seats seats = {}) {
+  leave_loads<Loop::single, Loop::mixture, Loop::lennard_jones, Loop::lennard_jones_virial,
+              Loop::single_spline, Loop::spline, Loop::layer, Loop::dpd, Loop::general>(
+      job, context, job.pairs.loop, seats);
+}
+
 template <class Real>
 __device__ PairLoad<Real> take_load(const Job<Real>& job, const Seat& seat) {
   if (!seat.taken) return {};
   const Vec3<Real>* loads = job.particles.loads + seat.particle;
-  return {loads[0], job.pairs.virial_scale != 0 ? loads[job.particles.owned] : Vec3<Real>{}};
+  return {loads[0], job.pairs.virial_scale != 0 ? loads[job.particles.count] : Vec3<Real>{}};
 }
 
 }  // namespace warpstep::md::cuda

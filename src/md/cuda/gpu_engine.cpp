@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -18,6 +17,7 @@
 #include "md/cuda/model_store.hpp"
 #include "md/cuda/own_track.hpp"
 #include "md/cuda/particle_store.hpp"
+#include "md/cuda/receipts.hpp"
 
 namespace warpstep::md::cuda {
 namespace {
@@ -34,20 +34,6 @@ tune::Cost cost_between(const Clock<Real>& before, const Clock<Real>& after, dou
           .cycle_work = to.cycle_steps - from.cycle_steps};
 }
 
-Measurement to_measurement(const Tally& tally, int force_exponent) {
-  Measurement measurement{.max_force2 = std::bit_cast<double>(tally.max_force2_bits),
-                          .force_exponent = force_exponent,
-                          .overlapping = ~tally.overlapping_complement};
-  const auto take = [&](int first, auto& totals) {
-    std::copy_n(&tally.sums.at(first), totals.size(), totals.begin());
-  };
-  measurement.totals.energy = tally.sums[Tally::energy];
-  take(Tally::virial, measurement.totals.virial);
-  take(Tally::kinetic, measurement.totals.kinetic);
-  take(Tally::others, measurement.totals.others);
-  return measurement;
-}
-
 /// The card decides everything within a batch. The host learns what happened from the batch's
 /// receipt, and steps in only when a list has overflowed.
 template <class Real>
@@ -59,7 +45,7 @@ class GpuEngine final : public Engine {
         queue_(track_->queue()),
         particles_(queue_, setting),
         model_(queue_, setting, job_),
-        lists_(queue_, setting),
+        lists_(queue_, setting, Tiering(setting.state, setting.pairs)),
         system_(queue_, 1),
         tally_(queue_, 1) {
     job_.system = system_.data();
@@ -99,10 +85,7 @@ class GpuEngine final : public Engine {
       cost = cost_between(before, clock_, arrival->seconds);
       if (clock_.halt == Halt::list_overflow) recover_from_overflow();
     }
-    return Outcome{.cost = cost,
-                   .outgrown = clock_.ending == Ending::outgrown,
-                   .converged = clock_.ending == Ending::converged,
-                   .blown_up = clock_.blown_up};
+    return outcome_of(clock_, cost);
   }
 
   Measurement measure(const tune::Plan& plan) override {
@@ -126,11 +109,7 @@ class GpuEngine final : public Engine {
     gpu::use_card(card_);
     if (clock_.gauge_due) prepare(leanest_plan);
     state.force_exponent = clock_.force_exponent;
-    particles_.read(queue_, clock_, state);
-    if (job_.wiring.drives == nullptr) return;
-    const auto headings =
-        gpu::download(queue_, job_.wiring.headings.at(clock_.now.step & 1), state.size());
-    std::ranges::transform(headings, state.headings.begin(), vec_cast<double, Real>);
+    particles_.read(queue_, clock_, job_.wiring, state);
   }
 
   std::function<Sighting()> sight(const tune::Plan& plan, bool with_forces) override {
@@ -170,21 +149,14 @@ class GpuEngine final : public Engine {
   void start_from(const State& state, bool gauge_due) {
     particles_.write(queue_, state);
     const Ledger ledger = clock_.ledger;
-    clock_ = {};
-    clock_.set_force_exponent(state.force_exponent);
+    clock_ = starting_clock<Real>(state);
     clock_.gauge_due = gauge_due;
-    clock_.blown_up = no_particle;
-    clock_.now = moment_of(state);
     clock_.ledger = ledger;
     upload_system();
   }
 
-  /// Between batches, the clock is all that the card's system holds of its own.
   void upload_system() {
-    System<Real> system{};
-    system.context.geometry = job_.integrator.template geometry<Real>(clock_.now);
-    system.context.clock = clock_;
-    system.readings.fill(gauge::no_reading);
+    const System<Real> system = system_at(clock_, job_.integrator);
     system_.upload(queue_, {&system, 1});
   }
 
@@ -256,7 +228,7 @@ class GpuEngine final : public Engine {
         throw RunError(fmt::format(
             "Not even the shortest neighbour list of {} particles fits on the {}. {} Use a smaller "
             "system or cutoff, a card with fewer jobs on it, or --device cpu.",
-            particles_.view().owned, tune::query_gpu(card_).name, misfit_));
+            particles_.view().count, tune::query_gpu(card_).name, misfit_));
       }
     }
     adopt(plan);
@@ -315,6 +287,13 @@ std::unique_ptr<Engine> make_engine(const Setting& setting, GpuDevice device, Co
   return setting.state.precision == Precision::mixed
              ? make_engine_in<float>(setting, device, convoy)
              : make_engine_in<double>(setting, device, convoy);
+}
+
+std::unique_ptr<ranks::Part> make_part(const Setting& setting, GpuDevice device,
+                                       parallel::Communicator& ranks) {
+  return setting.state.precision == Precision::mixed
+             ? make_part_in<float>(setting, device.index, ranks)
+             : make_part_in<double>(setting, device.index, ranks);
 }
 
 std::shared_ptr<gpu::Dispatcher> make_dispatcher(GpuDevice device) {

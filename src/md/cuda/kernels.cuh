@@ -37,11 +37,7 @@ __global__ void __launch_bounds__(max_block_size<Real>)
   run_steps(
       job, context, steps, receipt, [] {},
       [&] {
-        staged_step(job, context, [&] {
-          leave_loads<Loop::single, Loop::mixture, Loop::lennard_jones, Loop::lennard_jones_virial,
-                      Loop::single_spline, Loop::spline, Loop::layer, Loop::dpd, Loop::general>(
-              job, context, job.pairs.loop);
-        });
+        staged_step(job, context, [&] { leave_any_loads(job, context); });
         system_barrier();
         arrive(job, context);
       });
@@ -69,22 +65,10 @@ __global__ void __launch_bounds__(max_block_size<Real>)
   store_context(job, context, receipt);
 }
 
-/// Looks are rare, so a few loops stand in for the rest.
-__device__ inline Loop loop_for_looks(Loop loop) {
-  if (loop == Loop::single) return loop;
-  if (loop < Loop::single_spline) return Loop::lennard_jones;
-  return loop < Loop::layer ? Loop::spline : Loop::general;
-}
-
 template <class Real>
 __global__ void __launch_bounds__(look_block_size)
     run_look(const __grid_constant__ Job<Real> job, const __grid_constant__ Look<Real> look) {
-  share_pieces(job.pairs);
-  Context<Real>& context = load_shared(job.system->context);
-  take_look(job, context, look, [&] {
-    leave_loads<Loop::single, Loop::lennard_jones, Loop::spline, Loop::general>(
-        job, context, loop_for_looks(job.pairs.loop));
-  });
+  look_from_start(job, look, EverySeat{});
 }
 
 template <class Real, Loop loop>

@@ -20,12 +20,11 @@ class Launcher {
  public:
   Launcher(const Job<Real>& job, const GpuPlan& plan, const tune::GpuDescription& gpu)
       : job_(job), plan_(plan), gpu_(gpu), kernels_(kernels_for(job)) {
-    // A plan made before the positions widened may ask for more.
-    const unsigned block = std::min(plan.block_size, max_block_size<Real>);
+    const unsigned block = block_size();
     if (plan.persistent || kernels_.step == nullptr) {
       whole_ = cooperative(kernels_.run_steps, job.list.force_threads(), block);
     } else {
-      step_ = shape(kernels_.step, job.list.force_threads(), block, false);
+      step_ = step_shape(kernels_.step);
       turn_ = cooperative(kernels_.turn, job.list.build_threads(), block);
     }
   }
@@ -51,12 +50,25 @@ class Launcher {
   }
 
   void enqueue_look(gpu::Stream& stream, const Look<Real>& look) {
-    if (!look_) look_ = cooperative(kernels_.look, job_.list.force_threads(), look_block_size);
+    if (!look_) look_ = look_shape(kernels_.look);
     stream.launch(*look_, job_, look);
+  }
+
+  /// For a kernel that makes one step with no barrier.
+  [[nodiscard]] gpu::Launch step_shape(const void* kernel) const {
+    return shape(kernel, job_.list.force_threads(), block_size(), false);
+  }
+  [[nodiscard]] gpu::Launch look_shape(const void* kernel) const {
+    return cooperative(kernel, job_.list.force_threads(), look_block_size);
   }
 
  private:
   static constexpr std::int64_t steps_in_graph = 16;
+
+  /// A plan made before the positions widened may ask for more.
+  [[nodiscard]] unsigned block_size() const {
+    return std::min(plan_.block_size, max_block_size<Real>);
+  }
 
   /// With no particles there is still one block, since steps must still be counted.
   [[nodiscard]] gpu::Launch shape(const void* kernel, std::int64_t threads, unsigned block,

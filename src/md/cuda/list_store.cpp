@@ -31,20 +31,30 @@ void replace(gpu::Queue& queue, gpu::Buffer<T>& buffer, const std::vector<T>& va
 
 }  // namespace
 
-ListStore::ListStore(gpu::Queue& queue, const Setting& setting)
+ListStore::ListStore(gpu::Queue& queue, const Setting& setting, Tiering tiering)
     : workload_(setting.workload),
       reaches_(setting.pairs.reaches),
-      tiering_(setting.state, setting.pairs),
-      counts_(queue, setting.state.size()),
+      tiering_(std::move(tiering)),
       longest_(queue, max_tiers),
-      strays_(queue, most_strays(setting.state.size())),
-      cell_counts_(queue, max_table_cells(setting.state.size())),
-      chunk_counts_(queue, CellTable::max_chunks),
-      cell_starts_(queue, max_table_cells(setting.state.size()) + 1),
-      marks_(queue, setting.state.size() + CellTable::overrun),
-      places_(queue, setting.state.size()) {
+      chunk_counts_(queue, CellTable::max_chunks) {
   crowding_.fill(1);
+  reserve(queue, setting.state.size());
   upload_tiering(queue);
+}
+
+void ListStore::reserve(gpu::Queue& queue, std::size_t particles) {
+  counts_.reserve(queue, particles);
+  strays_.reserve(queue, most_strays(particles));
+  cell_counts_.reserve(queue, max_table_cells(particles));
+  cell_starts_.reserve(queue, max_table_cells(particles) + 1);
+  marks_.reserve(queue, particles + CellTable::overrun);
+  places_.reserve(queue, particles);
+}
+
+void ListStore::resize(gpu::Queue& queue, std::uint32_t particles) {
+  resized_ = true;
+  workload_.particles = particles;
+  if (particles >= counts_.size()) reserve(queue, with_headroom(particles));
 }
 
 NeighborList ListStore::lay_out(gpu::Queue& queue, const ListPlan& plan,
@@ -100,15 +110,17 @@ NeighborList ListStore::lay_out(gpu::Queue& queue, const ListPlan& plan,
     const double longest = std::clamp(crowding_[number] * usual_longest(number, skin), 1.0,
                                       std::max(1.0, 1.0 * particles));
     Tier& tier = list.tiers[number];
-    tier.begin = std::exchange(begin, begin + members.count);
-    tier.count = members.count;
+    tier.count = list.tier_count == 1 ? particles : members.count;
+    tier.begin = std::exchange(begin, begin + tier.count);
     tier.lane_bits = scaled_bits(plan.lane_bits, length);
     tier.build_bits = scaled_bits(plan.build_bits, length);
     tier.rounds = static_cast<std::uint32_t>(std::ceil(longest / (4U << tier.lane_bits)));
     tier.cell_cutoff = members.cell_cutoff;
     tier.longest_cutoff = members.longest_cutoff;
   }
-  entries_.reserve(queue, 4 * list.quads());
+  if (const std::size_t needed = 4 * list.quads(); needed > entries_.size()) {
+    entries_.reserve(queue, resized_ ? with_headroom(needed) : needed);
+  }
   std::uint32_t* entries = entries_.data();
   for (Tier& tier : list.tiers) tier.entries = std::exchange(entries, entries + 4 * tier.quads());
   fit_to_frame(list, frame, bits);
@@ -128,7 +140,10 @@ void ListStore::learn_overflow(gpu::Queue& queue, const ListClock& list) {
 bool ListStore::retarget(gpu::Queue& queue, const Setting& setting) {
   if (!setting.pairs.sized && reaches_ == setting.pairs.reaches) return false;
   reaches_ = setting.pairs.reaches;
-  Tiering tiering(setting.state, setting.pairs);
+  return retarget(queue, Tiering(setting.state, setting.pairs));
+}
+
+bool ListStore::retarget(gpu::Queue& queue, Tiering tiering) {
   if (tiering == tiering_) return false;
   tiering_ = std::move(tiering);
   upload_tiering(queue);

@@ -16,6 +16,9 @@ namespace warpstep::md::cuda {
 inline constexpr std::uint32_t warp_size = 32;
 inline constexpr int max_tiers = 6;
 
+/// A rank's count of particles wavers, and taking memory anew stops the card.
+constexpr std::size_t with_headroom(std::size_t count) { return count + count / 16 + 1; }
+
 enum class ListMethod : std::uint8_t { none, all_pairs, binned };
 
 /// Cells are thin along x and stored along x, so the candidates around a particle are a few

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "md/cuda/batch.cuh"
 #include "md/cuda/staged.cuh"
 #include "md/cuda/upkeep.cuh"
 #include "md/look.hpp"
@@ -47,19 +48,21 @@ __device__ __noinline__ inline bool add_large_pair(PairTerm<double> term, Vec3d 
   return true;
 }
 
-template <bool lennard_jones, class Real>
-__device__ void tally_pairs(const Job<Real>& job, const Clock<Real>& clock,
-                            const Look<Real>& look) {
+template <bool lennard_jones, class Real, class Seats>
+__device__ void tally_pairs(const Job<Real>& job, const Clock<Real>& clock, const Look<Real>& look,
+                            Seats seats) {
+  const Identity* identities = job.particles.identities[clock.identity_side];
   const Point<Real>* points = job.particles.points[clock.side];
   const double quanta_per_energy = 1 / energy_quantum(clock.force_exponent);
   PartialTotal energy{};
   std::array<PartialTotal, 6> virial{};
 
-  for_each_seat<Seating::forces>(job.list, [&](const Seat& seat) {
+  for_each_seat<Seating::forces>(job.list, [&](Seat seat) {
+    if (!seats.admit(seat)) return;
     const Point<Real> self = points[seat.particle];
     const double diameter = lennard_jones ? 0 : diameter_of(job, clock, seat.particle);
     const auto add_pair = [&](std::uint32_t index, Point<Real> other) {
-      if (index <= seat.particle) return;
+      if (!seats.tallies(identities, seat.particle, index)) return;
       const Vec3d r = separation<true>(look.metric, other.at, self.at);
       const double r2 = physics::squared_length(r);
       PairTerm<double> term{};
@@ -80,7 +83,7 @@ __device__ void tally_pairs(const Job<Real>& job, const Clock<Real>& clock,
         report_overlap(job, clock, *look.tally, index);
       }
     };
-    for_each_neighbor<lennard_jones>(job.list, points, job.particles.owned, seat, add_pair);
+    for_each_neighbor<lennard_jones>(job.list, points, job.particles.count, seat, add_pair);
   });
 
   LookSums::add_shares(Tally::energy, energy);
@@ -133,22 +136,24 @@ __device__ void see_seat(const Job<Real>& job, const Context<Real>& context, con
 }
 
 /// The whole grid calls this, just after a barrier. `sum_pairs` is as for `staged_step`.
-template <class Real, class SumPairs>
+template <class Real, class SumPairs, class Seats = EverySeat>
 __device__ void take_look(const Job<Real>& job, Context<Real>& context, const Look<Real>& look,
-                          SumPairs sum_pairs) {
+                          SumPairs sum_pairs, Seats seats = {}) {
   if (context.clock.halt != Halt::running) return;  // There is no list.
   LookSums::clear();
   change_clock([&] {
     job.integrator.set_look_rule(context.rule, context.clock.now, context.clock.force_exponent);
   });
   sum_pairs();
-  for_each_own(job.list, [&](const Seat& seat) { see_seat(job, context, look, seat); });
+  for_each_own(job.list, [&](Seat seat) {
+    if (seats.admit(seat)) see_seat(job, context, look, seat);
+  });
   if (look.tally == nullptr) return;
 
   if (job.pairs.loop < Loop::single_spline) {
-    tally_pairs<true>(job, context.clock, look);
+    tally_pairs<true>(job, context.clock, look, seats);
   } else {
-    tally_pairs<false>(job, context.clock, look);
+    tally_pairs<false>(job, context.clock, look, seats);
   }
   __syncthreads();
   LookSums::flush(look.tally->sums);
@@ -157,6 +162,25 @@ __device__ void take_look(const Job<Real>& job, Context<Real>& context, const Lo
   if (blockIdx.x != 0) return;
   copy_in_block(*look.tally, *look.receipt);
   clear_in_block(*look.tally);
+}
+
+/// Looks are rare, so a few loops stand in for the rest.
+__device__ inline Loop loop_for_looks(Loop loop) {
+  if (loop == Loop::single) return loop;
+  if (loop < Loop::single_spline) return Loop::lennard_jones;
+  return loop < Loop::layer ? Loop::spline : Loop::general;
+}
+
+/// All of a kernel that only looks.
+template <class Real, class Seats>
+__device__ void look_from_start(const Job<Real>& job, const Look<Real>& look, Seats seats) {
+  share_pieces(job.pairs);
+  Context<Real>& context = load_shared(job.system->context);
+  const auto sum_pairs = [&] {
+    leave_loads<Loop::single, Loop::lennard_jones, Loop::spline, Loop::general>(
+        job, context, loop_for_looks(job.pairs.loop), seats);
+  };
+  take_look(job, context, look, sum_pairs, seats);
 }
 
 }  // namespace warpstep::md::cuda

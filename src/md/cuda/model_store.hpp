@@ -34,10 +34,10 @@ class ModelStore {
     job.pairs.loop = loop_for(setting, job.pairs.layer, shares);
     job.pairs.knot_bits = table.knot_bits;
     job.pairs.shared_pieces = shares ? static_cast<std::uint32_t>(table.piece_count()) : 0;
-    job.terms = make_terms<Real>(setting, numbers_);
+    job.terms = setting.terms.view<Real>(numbers_);
     look_.entries = numbers_.keep(table.entries<double>());
     look_.pairs = table.view<double>(numbers_);
-    look_.terms = make_terms<double>(setting, numbers_);
+    look_.terms = setting.terms.view<double>(numbers_);
     numbers_.upload();
     set_integrator(setting, job);
   }

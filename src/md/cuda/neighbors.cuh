@@ -31,6 +31,17 @@ struct Seat {
   [[nodiscard]] __device__ bool leads() const { return taken && lane == 0; }
 };
 
+/// Which seats a phase serves. On one of several ranks, some are passed over: see part_kernels.cuh.
+struct EverySeat {
+  /// Whether the warp, which calls this together, has work. It may leave a seat no longer taken.
+  __device__ bool admit(Seat& /*seat*/) const { return true; }
+  /// Whether a pair counts from its `own` end, of the two that it is met from.
+  __device__ bool tallies(const Identity* /*identities*/, std::uint32_t own,
+                          std::uint32_t other) const {
+    return own < other;
+  }
+};
+
 /// What decides how many lanes share a particle.
 enum class Seating : std::uint8_t { forces, search };
 

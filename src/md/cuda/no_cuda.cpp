@@ -16,6 +16,11 @@ std::unique_ptr<Engine> make_engine(const Setting& /*setting*/, GpuDevice /*devi
   refuse_gpu();
 }
 
+std::unique_ptr<ranks::Part> make_part(const Setting& /*setting*/, GpuDevice /*device*/,
+                                       parallel::Communicator& /*ranks*/) {
+  refuse_gpu();
+}
+
 std::shared_ptr<gpu::Dispatcher> make_dispatcher(GpuDevice /*device*/) { refuse_gpu(); }
 
 }  // namespace warpstep::md::cuda

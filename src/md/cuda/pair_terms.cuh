@@ -134,7 +134,8 @@ class ForceLaw {
     const Motion<Real>* motions = job_.particles.motions[context_.clock.side];
     const Identity* identities = job_.particles.identities[context_.clock.identity_side];
     const Motion<Real> own = motions[particle_], others = motions[other];
-    const std::uint32_t id = identities[particle_].id, other_id = identities[other].id;
+    const std::uint32_t id = job_.wiring.name_of(identities[particle_].id);
+    const std::uint32_t other_id = job_.wiring.name_of(identities[other].id);
     const Real* drags = job_.wiring.pair_drags;
     const RandomBits bits =
         job_.integrator.pair_noise.bits(context_.rule.step, min(id, other_id), max(id, other_id));
@@ -175,7 +176,7 @@ __device__ void for_each_term(const Job<Real>& job, const Context<Real>& context
   const auto walk = [&](auto potential) {
     const ForceLaw<loop, Real, decltype(potential)> law(job, context, seat.particle, self.type);
     for_each_neighbor<unrolled>(
-        job.list, points, job.particles.owned, seat, [&](std::uint32_t index, Point<Real> other) {
+        job.list, points, job.particles.count, seat, [&](std::uint32_t index, Point<Real> other) {
           const Vec3<Real> r = separation<may_be_tilted<loop>>(metric, other.at, self.at);
           const Real force = law(index, other.type, r);
           visit(index, Term<Real>{r, index == seat.particle ? Real{0} : force});

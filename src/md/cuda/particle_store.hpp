@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -19,17 +20,19 @@ class ParticleStore {
   static constexpr std::size_t bytes_each = 3 * sizeof(Point<Real>) + 2 * sizeof(Motion<Real>) +
                                             2 * sizeof(Identity) + sizeof(Vec3<Real>);
 
+  ParticleStore() = default;
   ParticleStore(gpu::Queue& queue, const Setting& setting)
-      : count_(static_cast<std::uint32_t>(setting.state.size())),
-        anchors_(queue, count_),
-        places_(queue, setting.integrator.plain ? 0 : count_),
-        loads_(queue, std::size_t{count_} * (setting.integrator.sums_virial() ? 2 : 1)) {
-    for (const int side : {0, 1}) {
-      points_[side].reserve(queue, count_);
-      motions_[side].reserve(queue, count_);
-      identities_[side].reserve(queue, count_);
-      diameters_[side].reserve(queue, setting.state.diameters.size());
-    }
+      : count_(static_cast<std::uint32_t>(setting.state.size())) {
+    reserve(queue, count_, !setting.state.diameters.empty(), !setting.integrator.plain,
+            setting.integrator);
+  }
+
+  /// For a rank, whose particles come and go. The contents are lost.
+  void resize(gpu::Queue& queue, std::size_t count, bool with_diameters,
+              const Integrator& integrator) {
+    count_ = static_cast<std::uint32_t>(count);
+    if (count >= anchors_.size())
+      reserve(queue, with_headroom(count), with_diameters, true, integrator);
   }
 
   /// Fills side 0, in id order.
@@ -56,7 +59,7 @@ class ParticleStore {
   }
 
   [[nodiscard]] Particles<Real> view() const {
-    return {.owned = count_,
+    return {.count = count_,
             .points = {points_[0].data(), points_[1].data()},
             .motions = {motions_[0].data(), motions_[1].data()},
             .identities = {identities_[0].data(), identities_[1].data()},
@@ -66,7 +69,8 @@ class ParticleStore {
             .loads = loads_.data()};
   }
 
-  void read(gpu::Queue& queue, const Clock<Real>& clock, State& state) const {
+  void read(gpu::Queue& queue, const Clock<Real>& clock, const Wiring<Real>& wiring,
+            State& state) const {
     const auto identities = identities_[clock.identity_side].download(queue, count_);
     const auto points = points_[clock.side].download(queue, count_);
     const auto motions = motions_[clock.side].download(queue, count_);
@@ -80,6 +84,9 @@ class ParticleStore {
       }
       state.velocities[id] = vec_cast<double>(motions[index].velocity);
     }
+    if (wiring.drives == nullptr) return;
+    std::ranges::transform(gpu::download(queue, wiring.headings.at(clock.now.step & 1), count_),
+                           state.headings.begin(), vec_cast<double, Real>);
   }
 
   [[nodiscard]] std::size_t bytes() const {
@@ -88,7 +95,20 @@ class ParticleStore {
   }
 
  private:
-  std::uint32_t count_;
+  void reserve(gpu::Queue& queue, std::size_t room, bool with_diameters, bool with_places,
+               const Integrator& integrator) {
+    anchors_.reserve(queue, room);
+    places_.reserve(queue, with_places ? room : 0);
+    loads_.reserve(queue, room * (integrator.sums_virial() ? 2 : 1));
+    for (const int side : {0, 1}) {
+      points_[side].reserve(queue, room);
+      motions_[side].reserve(queue, room);
+      identities_[side].reserve(queue, room);
+      diameters_[side].reserve(queue, with_diameters ? room : 0);
+    }
+  }
+
+  std::uint32_t count_ = 0;
   std::array<gpu::Buffer<Point<Real>>, 2> points_;
   std::array<gpu::Buffer<Motion<Real>>, 2> motions_;
   std::array<gpu::Buffer<Identity>, 2> identities_;

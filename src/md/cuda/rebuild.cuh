@@ -25,7 +25,7 @@ __device__ void count_images(Identity& identity, const Point<Real>& anchor,
 template <class Real>
 __device__ void drop_anchors(const NeighborList& list, const Particles<Real>& particles,
                              const Clock<Real>& clock, bool sorts) {
-  for_each_index(particles.owned, [&](std::uint32_t particle) {
+  for_each_index(particles.count, [&](std::uint32_t particle) {
     const Point<Real> point = particles.points[clock.side][particle];
     const Point<Real> anchor = particles.anchors[particle];
     Identity& identity = particles.identities[clock.identity_side][particle];

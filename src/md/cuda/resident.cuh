@@ -30,7 +30,7 @@ __device__ inline PairEntry<float>* shared_entries(int type) {
 /// The whole block calls this, and a barrier must follow. The first warp is left free to arrive.
 __device__ inline void copy_points(const Order<float>& order, int side) {
   if (warp_in_block() == 0) return;
-  const std::uint32_t count = order.job.particles.owned, copies = order.residence.copies;
+  const std::uint32_t count = order.job.particles.count, copies = order.residence.copies;
   const Point<float>* points = in_global(order.job.particles.points[side]);
 #pragma unroll 1
   for (std::uint32_t index = threadIdx.x - warp_size; index <= count;
@@ -66,7 +66,7 @@ __device__ inline int rounds_of(const NeighborList& list, const Seat& seat) {
 /// Gives all of a warp's lanes as many quads as any has. Lanes that left the pair loop apart would
 /// not meet again before the end of the step.
 __device__ inline void even_out(const Order<float>& order, const Seat& seat) {
-  const std::uint32_t nobody = order.job.particles.owned;
+  const std::uint32_t nobody = order.job.particles.count;
   const int own = rounds_of(order.job.list, seat), most = static_cast<int>(warp_max(own));
 #pragma unroll 1
   for (int round = own; round < most; ++round) {
@@ -80,7 +80,7 @@ __device__ __noinline__ inline void move_in(const Order<float>& order, const Clo
   for_each_seat<Seating::forces>(job.list, [&](const Seat& seat) {
     const uint4* from = tile_quads(job.list.tiers[seat.tier], seat.tile) + warp_lane();
     uint2* to = packed_quads(order, seat);
-    const std::uint32_t nobody = job.particles.owned;
+    const std::uint32_t nobody = job.particles.count;
     const auto entry = [&](std::uint32_t index) { return index == seat.particle ? nobody : index; };
     const auto pack = [&](const uint4& quad) {
       return pack_quad({entry(quad.x), entry(quad.y), entry(quad.z), entry(quad.w)});

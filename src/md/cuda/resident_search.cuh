@@ -27,7 +27,7 @@ inline constexpr std::int32_t half_a_mark = 1 << 23;
 
 __device__ inline void anchor_in_marks(const Job<float>& job, const Clock<float>& clock) {
   const Particles<float>& particles = job.particles;
-  for_each_index(particles.owned, [&](std::uint32_t particle) {
+  for_each_index(particles.count, [&](std::uint32_t particle) {
     Point<float> point = in_global(particles.points[clock.side])[particle];
     Point<float>& anchor = in_global(particles.anchors)[particle];
     count_images(in_global(particles.identities[clock.identity_side])[particle], anchor, point);
@@ -53,7 +53,7 @@ __device__ inline float reach2_of_marks(const NeighborList& list, float cutoff) 
 /// A mark's fourth byte is a distance along a fourth axis, which takes from the longest range what
 /// the pair's own cutoff does not need.
 __device__ inline void share_marks(const Job<float>& job, int side) {
-  const std::uint32_t count = job.particles.owned;
+  const std::uint32_t count = job.particles.count;
   const int types = job.pairs.view.types;
   const float longest2 = reach2_of_marks(job.list, static_cast<float>(job.list.max_cutoff));
   for_each_in_block(count, [&](std::uint32_t particle) {
@@ -72,7 +72,7 @@ __device__ inline void share_marks(const Job<float>& job, int side) {
 class MarkSieve {
  public:
   __device__ MarkSieve(const Job<float>& job, const Point<float>& self)
-      : marks_(shared_marks(job.particles.owned, self.type)),
+      : marks_(shared_marks(job.particles.count, self.type)),
         own_(bare_mark(job.list.tiers[0].grid, self)),
         limit_(
             static_cast<int>(reach2_of_marks(job.list, static_cast<float>(job.list.max_cutoff))) +
@@ -102,7 +102,7 @@ class MarkSieve {
 
 /// Room for what the sieve gives. A thread's words are a block apart.
 __device__ inline std::uint32_t* shared_words(const Job<float>& job, std::uint32_t thread) {
-  return shared_marks(job.particles.owned, job.pairs.view.types) + thread;
+  return shared_marks(job.particles.count, job.pairs.view.types) + thread;
 }
 
 /// A warp's words as a square of bits, with rows and columns exchanged.
@@ -120,12 +120,12 @@ __device__ inline std::uint32_t transposed(std::uint32_t word) {
 
 /// Whether one block has a thread for every particle, so that each pair need only be sifted once.
 __device__ inline bool sifts_once(const Order<float>& order) {
-  return gridDim.x == 1 && order.job.particles.owned <= blockDim.x;
+  return gridDim.x == 1 && order.job.particles.count <= blockDim.x;
 }
 
 /// Fills all of `shared_words`. The whole block calls this, and a barrier must follow.
 __device__ inline void sift_each_pair_once(const Job<float>& job, int side) {
-  const std::uint32_t count = job.particles.owned, warps = (count + warp_size - 1) / warp_size;
+  const std::uint32_t count = job.particles.count, warps = (count + warp_size - 1) / warp_size;
   const std::uint32_t own = warp_in_block();
   if (own >= warps) return;
   const MarkSieve sieve(job, in_global(job.particles.points[side])[min(threadIdx.x, count - 1)]);
@@ -149,7 +149,7 @@ class Finds {
                    std::uint32_t first)
       : next_(shared_words(order.job, threadIdx.x)), first_(first) {
     const bool sifted = sifts_once(order);
-    const std::uint32_t end = min(first + most_candidates, order.job.particles.owned);
+    const std::uint32_t end = min(first + most_candidates, order.job.particles.count);
     std::uint32_t* free = next_;
 #pragma unroll 1
     for (std::uint32_t begin = first, slot = 0; begin < end; begin += warp_size, ++slot) {
@@ -200,12 +200,12 @@ class Finds {
 __device__ inline void list_resident(const Order<float>& order, int side, const Seat& seat) {
   const Job<float>& job = order.job;
   const MarkSieve sieve(job, in_global(job.particles.points[side])[seat.particle]);
-  const std::uint32_t nobody = job.particles.owned, rounds = job.list.tiers[0].rounds;
+  const std::uint32_t nobody = job.particles.count, rounds = job.list.tiers[0].rounds;
   uint4* quads = in_global(tile_quads(job.list.tiers[0], seat.tile)) + warp_lane();
   uint2* packed = packed_quads(order, seat);
   std::uint32_t round = 0;
 #pragma unroll 1
-  for (std::uint32_t first = 0; first < job.particles.owned; first += Finds::most_candidates) {
+  for (std::uint32_t first = 0; first < job.particles.count; first += Finds::most_candidates) {
     Finds finds(order, seat, sieve, first);
 #pragma unroll 1
     for (int left = finds.count(); left > 0; left -= 4, ++round) {

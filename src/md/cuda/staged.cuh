@@ -93,7 +93,7 @@ __device__ void move_seat(const Job<Real>& job, const Context<Real>& context, co
     summable &= StepSums::add_terms(sum, seat.taken ? term / kinetic_quantum : 0.0);
   };
   const auto draw = [&](const RandomStream& stream) {
-    return normal_vector<Real>(stream, context.rule.step, subject.id);
+    return normal_vector<Real>(stream, context.rule.step, job.wiring.name_of(subject.id));
   };
   if (job.pairs.virial_scale != 0) {
     // A barostat wants only the total of the pairs' virial and the rest. Each pair is met twice.
@@ -119,26 +119,34 @@ __device__ void move_seat(const Job<Real>& job, const Context<Real>& context, co
   if (warp_lane() == 0) atomicMax(&block_travel2(), longest);
 }
 
-/// The whole grid calls this. `sum_pairs()` calls `leave_loads`, with the loops of its kernel.
-template <class Real, class SumPairs>
-__device__ void staged_step(const Job<Real>& job, Context<Real>& context, SumPairs sum_pairs) {
-  if (!job.integrator.plain) announce(job, context);
-  sum_pairs();
+/// The whole block calls this, once it has left its loads.
+template <class Real, class Seats>
+__device__ void move_by_loads(const Job<Real>& job, const Context<Real>& context, Seats seats) {
   if (job.integrator.plain) {
     plain_step(job, context, [&] {
-      for_each_own(job.list, [&](const Seat& seat) {
-        move_plainly<true>(job, context, seat, take_load(job, seat).force);
+      for_each_own(job.list, [&](Seat seat) {
+        if (seats.admit(seat)) move_plainly<true>(job, context, seat, take_load(job, seat).force);
       });
     });
     return;
   }
 
-  for_each_own(job.list, [&](const Seat& seat) { move_seat(job, context, seat); });
+  for_each_own(job.list, [&](Seat seat) {
+    if (seats.admit(seat)) move_seat(job, context, seat);
+  });
   __syncthreads();
   Report& report = open_report(job, context.clock);
   StepSums::flush(report.sums);
   if (leads_block() && block_travel2() != 0) atomicMax(&report.alarms.travel2, block_travel2());
   if (blockIdx.x == 0) clear_in_block(next_report(job, context.clock));
+}
+
+/// The whole grid calls this. `sum_pairs()` calls `leave_loads`, with the loops of its kernel.
+template <class Real, class SumPairs>
+__device__ void staged_step(const Job<Real>& job, Context<Real>& context, SumPairs sum_pairs) {
+  if (!job.integrator.plain) announce(job, context);
+  sum_pairs();
+  move_by_loads(job, context, EverySeat{});
 }
 
 }  // namespace warpstep::md::cuda

@@ -44,7 +44,28 @@ std::vector<std::size_t> rank_kinds(const Census& census, int dimensions) {
   return ranks;
 }
 
+bool has_one_cutoff(const PairTable& pairs) {
+  return pairs.form == PairForm::single ||
+         std::ranges::all_of(pairs.reaches, [&](const Reach& reach) {
+           return reach.base == pairs.max_cutoff && reach.per_diameter == 0;
+         });
+}
+
 }  // namespace
+
+Tiering::Tiering(const PairTable& pairs, const Workload& workload)
+    : tiers{{.cell_cutoff = static_cast<float>(std::min(workload.usual_cutoff, pairs.max_cutoff)),
+             .longest_cutoff = static_cast<float>(pairs.max_cutoff),
+             .mean = workload.cutoffs,
+             .longest = workload.cutoffs}},
+      mean(workload.cutoffs),
+      types(pairs.types),
+      sized(pairs.sized),
+      max_cutoff(pairs.max_cutoff) {
+  if (has_one_cutoff(pairs)) return;
+  for (const Reach& reach : pairs.reaches) pair_cutoffs.push_back(to_cutoff(reach, 0));
+  tier_cutoffs.assign(types, {static_cast<float>(max_cutoff), 0});
+}
 
 Tiering::Tiering(const State& state, const PairTable& pairs)
     : types(pairs.types),
@@ -54,10 +75,7 @@ Tiering::Tiering(const State& state, const PairTable& pairs)
   const std::vector<Kind>& kinds = census.kinds();
   const int dimensions = state.frame.dimensions;
   mean = census.cutoffs();
-  const bool uniform =
-      pairs.form == PairForm::single || std::ranges::all_of(pairs.reaches, [&](const Reach& reach) {
-        return reach.base == max_cutoff && reach.per_diameter == 0;
-      });
+  const bool uniform = has_one_cutoff(pairs);
   const std::vector<std::size_t> ranks =
       uniform ? std::vector<std::size_t>(kinds.size()) : rank_kinds(census, dimensions);
   tiers.resize(ranks.empty() ? 1 : std::ranges::max(ranks) + 1);

@@ -5,6 +5,7 @@
 
 #include "md/census.hpp"
 #include "md/cuda/list_views.hpp"
+#include "md/engine.hpp"
 
 namespace warpstep::md::cuda {
 
@@ -12,6 +13,8 @@ namespace warpstep::md::cuda {
 /// that differ little make one tier.
 struct Tiering {
   Tiering(const State& state, const PairTable& pairs);
+  /// One tier, for a rank, which never sees all the particles.
+  Tiering(const PairTable& pairs, const Workload& workload);
 
   struct Members {
     std::uint32_t count = 0;

@@ -144,38 +144,50 @@ __device__ void arrive(const Job<Real>& job, Context<Real>& context) {
 }
 
 template <class Real>
+__device__ void take_sample(const Job<Real>& job, const Clock<Real>& clock, std::uint32_t sample,
+                            std::uint32_t particle) {
+  const Motion<Real> motion = job.particles.motions[clock.side][particle];
+  job.system->sample_places[sample] = particle;
+  job.system->readings[sample] = gauge::motion_reading(
+      motion.mass, physics::squared_length(motion.velocity), job.integrator.dt);
+}
+
+/// Raises a sample's reading to its force with a particle.
+template <class Real>
+__device__ void read_pair(const Job<Real>& job, const Context<Real>& context, std::uint32_t sample,
+                          std::uint32_t particle) {
+  const Clock<Real>& clock = context.clock;
+  const Point<Real>* points = job.particles.points[clock.side];
+  const Identity* identities = job.particles.identities[clock.identity_side];
+  const auto far2 = static_cast<Real>(1.001 * job.list.max_cutoff * job.list.max_cutoff);
+  const std::uint32_t place = job.system->sample_places[sample];
+  const Point<Real> point = points[particle], other = points[place];
+  const Real r2 =
+      physics::squared_length(separation<true>(context.geometry.metric, point.at, other.at));
+  if (r2 > far2 || place == particle) return;
+  if (job.wiring.exclusions.excludes(identities[particle].id, identities[place].id)) return;
+  const Real force =
+      any_force_over_r(job.pairs.view, r2, point.type, other.type,
+                       diameter_of(job, clock, particle), diameter_of(job, clock, place));
+  if (force != 0) atomicMax(&job.system->readings[sample], gauge::pair_reading(force, r2));
+}
+
+template <class Real>
 __device__ __noinline__ void gauge_force(const Job<Real>& job, Context<Real>& context) {
   System<Real>& system = *job.system;
   Clock<Real>& clock = context.clock;
   const Particles<Real>& particles = job.particles;
-  const Point<Real>* points = particles.points[clock.side];
   const Identity* identities = particles.identities[clock.identity_side];
-  const auto stride = static_cast<std::uint32_t>(gauge::stride(particles.owned));
+  const auto stride = static_cast<std::uint32_t>(gauge::stride(particles.count));
 
-  for_each_index(particles.owned, [&](std::uint32_t particle) {
+  for_each_index(particles.count, [&](std::uint32_t particle) {
     const std::uint32_t id = identities[particle].id;
-    if (id % stride != 0) return;
-    const Motion<Real> motion = particles.motions[clock.side][particle];
-    system.sample_places[id / stride] = particle;
-    system.readings[id / stride] = gauge::motion_reading(
-        motion.mass, physics::squared_length(motion.velocity), job.integrator.dt);
+    if (id % stride == 0) take_sample(job, clock, id / stride, particle);
   });
   system_barrier();
-
-  const auto far2 = static_cast<Real>(1.001 * job.list.max_cutoff * job.list.max_cutoff);
-  for_each_index(particles.owned, [&](std::uint32_t particle) {
-    const Point<Real> point = points[particle];
-    for (std::uint32_t sample = 0; sample * stride < particles.owned; ++sample) {
-      const std::uint32_t place = system.sample_places[sample];
-      const Point<Real> other = points[place];
-      const Real r2 =
-          physics::squared_length(separation<true>(context.geometry.metric, point.at, other.at));
-      if (r2 > far2 || place == particle) continue;
-      if (job.wiring.exclusions.excludes(identities[particle].id, sample * stride)) continue;
-      const Real force =
-          any_force_over_r(job.pairs.view, r2, point.type, other.type,
-                           diameter_of(job, clock, particle), diameter_of(job, clock, place));
-      if (force != 0) atomicMax(&system.readings[sample], gauge::pair_reading(force, r2));
+  for_each_index(particles.count, [&](std::uint32_t particle) {
+    for (std::uint32_t sample = 0; sample * stride < particles.count; ++sample) {
+      read_pair(job, context, sample, particle);
     }
   });
   system_barrier();

@@ -39,13 +39,13 @@ struct alignas(16) Identity {
 /// Particles in the engine's own order. Steps and sorts read one side and write the other.
 template <class Real>
 struct alignas(16) Particles {
-  std::uint32_t owned;
+  std::uint32_t count;
   std::array<Point<Real>*, 2> points;
   std::array<Motion<Real>*, 2> motions;
   std::array<Identity*, 2> identities;
   std::array<Real*, 2> diameters;  ///< On the identities' side. Null if the state has none.
   Point<Real>* anchors;            ///< The points at the last rebuild.
-  std::uint32_t* places;           ///< By id. Null unless there are links to follow.
+  std::uint32_t* places;           ///< By id. Null unless there are links or ghosts to find.
   Vec3<Real>* loads;  ///< Each particle's pair force and then, under a barostat, each one's virial.
 
   /// The table of fields that travel with a particle: calls `visit(present, spare)` for each.

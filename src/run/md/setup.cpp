@@ -79,7 +79,8 @@ MdSetup::MdSetup(Settings& settings, MdModel model, ChosenDevice device, Observe
   const md::Stage first = opening_physics(stages_.front().physics, model.system.temperature);
   const Configuration start = populate(std::move(model.system));
   try {
-    simulation_.emplace(start, first, model.precision, device_.device, company.convoy);
+    simulation_.emplace(start, first, model.precision, device_.device, company.convoy,
+                        device_.ranks);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", source.string(), error.what()));
   }
@@ -92,7 +93,7 @@ MdSetup::MdSetup(Settings& settings, MdModel model, ChosenDevice device, Observe
 void MdSetup::resume(md::State state, md::Stage stage) {
   md::Structure structure = simulation_->structure();
   simulation_.emplace(std::move(state), std::move(structure), std::move(stage), device_.device,
-                      company_.convoy);
+                      company_.convoy, device_.ranks);
 }
 
 /// Each stage is tried on the start as it is, and then on the boxes that it will meet.

@@ -155,6 +155,12 @@ void sum_forces(System<Real>& system, const Instant<Real>& now, Domain<Real>& do
     claim_for_writing(domain.halo_forces,
                       (cluster - domain.particles.begin) / cluster_size<Real> * line);
 
+    constexpr std::size_t rows = cluster_size<Real> / row_size<Real>;
+    if (cluster >= system.particles.size &&
+        domain.row_starts[row_number + rows] == domain.row_starts[row_number] + rows) {
+      row_number += rows;  // These ghosts meet nobody.
+      continue;
+    }
     const Tile own_tile = domain.row(row_number).front();
     Vec3<Integers<Real>> from_rows{zero, zero, zero};
     for (std::size_t within = 0; within < cluster_size<Real>; within += row_size<Real>) {

@@ -73,7 +73,7 @@ class Loads {
     forces_.set(Pack<Real>(1 / quantum) * whole.force);
     if (driven) {
       turns_.set(normal_vectors<Real>(scene_.integrator.propulsion_noise, scene_.rule.step,
-                                      load(&particles_.ids[first])));
+                                      load(&particles_.noise_ids()[first])));
     }
     add_the_rest(first);
     return {forces_.packs(), whole.link_virial + link_virials_.packs()};

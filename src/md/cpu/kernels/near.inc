@@ -72,8 +72,8 @@ void add_friction(const System<Real>& system, const Instant<Real>& now, NearPair
       return gather(system.wiring.pair_drags,
                     hn::GatherIndex(tag, particles.types.data(), indices));
     };
-    const Integers<Real> id = hn::GatherIndex(tag, particles.ids.data(), own);
-    const Integers<Real> other_id = hn::GatherIndex(tag, particles.ids.data(), other);
+    const Integers<Real> id = hn::GatherIndex(tag, particles.noise_ids().data(), own);
+    const Integers<Real> other_id = hn::GatherIndex(tag, particles.noise_ids().data(), other);
     const P friction = pair_friction(
         PairFriction<P>{P(rule.inverse_cutoff), P(rule.noise), P(rule.shear_rate)},
         transform<true>(broadcast(now.geometry.metric),

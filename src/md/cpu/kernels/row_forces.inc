@@ -24,7 +24,8 @@ class DirectForces {
       : row_(system.particles, now.step, domain.particles.begin + number * row_size<Real>),
         tiles_(domain.row(number)),
         masks_(&domain.masks[domain.row_starts[number]]),
-        all_masked_(system.wiring.exclusions.any() || row_.first() < system.particles.first),
+        all_masked_(system.wiring.exclusions.any() || row_.first() < system.particles.first ||
+                    row_.first() >= system.particles.size),
         shifts_force_(any_box && system.rules->table.shifts_force),
         metric_(broadcast(now.geometry.metric)),
         table_rows_(row_.table_rows(system.rules->table.types)),
@@ -123,7 +124,7 @@ class NearForces {
         force_over_r_(domain.near.force_over_r.data()),
         per_quantum_(static_cast<Real>(1 / force_quantum<Real>(system.force_exponent))) {
     const NearPairs<Real>& near = domain.near;
-    if (number == near.rows.end) find_near_forces(system, now, number, domain);
+    if (number >= near.rows.end) find_near_forces(system, now, number, domain);
     const std::size_t before = domain.row_starts[number] - domain.row_starts[near.rows.begin];
     shares_ = &near.shares[before];
     separations_ = &near.separations[3 * lanes<Real> * before];

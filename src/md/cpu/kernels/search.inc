@@ -65,11 +65,13 @@ class Probe {
   Pack<Real> range2_;
 };
 
-/// Finds the later clusters near each cluster of a group, descending the tree once for them all.
+/// Finds the clusters near each cluster of a group, descending the tree once for them all. Where
+/// the group is in that tree itself, it finds only later ones.
 template <class Real>
 class ClusterSearch {
  public:
-  ClusterSearch(const BoxTree<Real>& tree, Real range2) : tree_(&tree), range2_(range2) {}
+  ClusterSearch(const BoxTree<Real>& own_tree, const BoxTree<Real>& tree, Real range2)
+      : own_tree_(&own_tree), tree_(&tree), range2_(range2) {}
 
   std::span<const std::uint32_t> near(std::size_t cluster) {
     if (const std::size_t group = cluster / fan_out; groups_.empty() || groups_[0] != group) {
@@ -80,9 +82,12 @@ class ClusterSearch {
     for (std::size_t set = 0; set < group_bounds_.size(); ++set) {
       hits_end = append_set_bits(probe.near(group_bounds_[set]), set * fan_out, hits_end);
     }
-    const unsigned later = ~1U << cluster % fan_out;
-    std::uint32_t* end = append_set_bits(probe.near(tree_->children(0, groups_[0])) & later,
-                                         groups_[0] * fan_out, clusters_.data());
+    std::uint32_t* end = clusters_.data();
+    if (own_tree_ == tree_) {
+      const unsigned later = ~1U << cluster % fan_out;
+      end = append_set_bits(probe.near(tree_->children(0, groups_[0])) & later,
+                            groups_[0] * fan_out, end);
+    }
     for (const std::uint32_t hit : std::span(hits_.data(), hits_end)) {
       const std::size_t group = groups_[hit + 1];
       end = append_set_bits(probe.near(tree_->children(0, group)), group * fan_out, end);
@@ -92,7 +97,7 @@ class ClusterSearch {
 
  private:
   [[nodiscard]] WARPSTEP_INLINE Probe<Real> make_probe(std::size_t level, std::size_t node) const {
-    return {tree_->bounds(level, node), tree_->gap_scale(), Pack<Real>(range2_)};
+    return {own_tree_->bounds(level, node), tree_->gap_scale(), Pack<Real>(range2_)};
   }
 
   void enter(std::size_t group) {
@@ -111,12 +116,16 @@ class ClusterSearch {
     const std::size_t own_node = groups_[0] >> (level - 1) * std::countr_zero(fan_out);
     for (unsigned bits = probe.near(tree_->children(level, parent)); bits != 0; bits &= bits - 1) {
       const std::size_t node = parent * fan_out + std::countr_zero(bits);
-      if (level > 1 && node >= own_node) descend(probe, level - 1, node);
-      if (level == 1 && node > own_node) groups_.push_back(static_cast<std::uint32_t>(node));
+      if (own_tree_ == tree_ && (level > 1 ? node < own_node : node <= own_node)) continue;
+      if (level > 1) {
+        descend(probe, level - 1, node);
+      } else {
+        groups_.push_back(static_cast<std::uint32_t>(node));
+      }
     }
   }
 
-  const BoxTree<Real>* tree_;
+  const BoxTree<Real>*own_tree_, *tree_;
   Real range2_;
   std::vector<std::uint32_t> groups_;         ///< The present group, then the later ones near it.
   std::vector<Siblings<Real>> group_bounds_;  ///< Of those later ones.
@@ -148,7 +157,7 @@ void mask_partners(const Particles<Real>& particles, const Rows<std::uint32_t>& 
   }
   for (std::size_t within = 0; within < row_size<Real>; ++within) {
     const std::size_t index = domain.particles.begin + number * row_size<Real> + within;
-    if (index < particles.first) continue;
+    if (particles.id(index) == no_particle) continue;
     // Partners are stored by id, which has nothing to do with the order of the particles.
     if (index + 32 < particles.size) {
       __builtin_prefetch(&partners.starts[particles.id(index + 32)]);
@@ -166,23 +175,39 @@ void mask_partners(const Particles<Real>& particles, const Rows<std::uint32_t>& 
   }
 }
 
+/// Ghosts meet neither each other nor the padding before the `first` owned particle.
+template <class Real>
+void mask_ghost_row(std::span<const Tile> tiles, std::span<std::uint16_t> masks,
+                    std::size_t first) {
+  masks[0] = 0;
+  for (std::size_t tile = 1; tile < tiles.size() && tiles[tile].cluster < first; ++tile) {
+    const auto padding = cluster_indices<Real>(tiles[tile].cluster) <
+                         hn::Set(fixed_tag<Real>, static_cast<Fixed<Real>>(first));
+    masks[tile] &= ~to_bits<Real>(hn::RebindMask(real_tag<Real>, padding));
+  }
+}
+
 template <class Real>
 void mask_tiles(const System<Real>& system, Domain<Real>& domain) {
   const Particles<Real>& particles = system.particles;
   const ExclusionList& exclusions = system.wiring.exclusions;
+  const bool of_ghosts = domain.particles.begin >= particles.size;
+  const std::size_t first_real = of_ghosts ? particles.ghosts.begin : particles.first;
   domain.masks.assign(domain.row_starts.back(), (1U << lanes<Real>)-1);
-  if (exclusions.rows.any()) domain.tile_of_cluster.resize(particles.size / cluster_size<Real>);
+  if (exclusions.rows.any())
+    domain.tile_of_cluster.resize(particles.ghosts.end / cluster_size<Real>);
   for (std::size_t number = 0; number < domain.rows(); ++number) {
     const std::size_t first = domain.particles.begin + number * row_size<Real>;
     const std::span masks(domain.masks.data() + domain.row_starts[number],
                           domain.row(number).size());
     const auto later = row_indices<Real>(first % cluster_size<Real>) < cluster_indices<Real>(0);
     masks[0] = to_bits<Real>(hn::RebindMask(real_tag<Real>, later));
-    if (first < particles.first) {
+    if (first < first_real) {
       const unsigned real_lanes =
-          ~0U << std::min(particles.first - first, row_size<Real>) * cluster_size<Real>;
+          ~0U << std::min(first_real - first, row_size<Real>) * cluster_size<Real>;
       for (std::uint16_t& mask : masks) mask &= real_lanes;
     }
+    if (of_ghosts) mask_ghost_row<Real>(domain.row(number), masks, particles.first);
     if (!exclusions.any()) continue;
     if (exclusions.rows.any()) mask_partners(particles, exclusions.rows, number, domain);
     for (const Column<Fixed<Real>>& labels : particles.labels) {
@@ -192,10 +217,10 @@ void mask_tiles(const System<Real>& system, Domain<Real>& domain) {
 }
 
 template <class Real, bool tilted>
-void list_pairs(const System<Real>& system, std::int64_t step, const BoxTree<Real>& tree,
-                Domain<Real>& domain) {
+void list_pairs(const System<Real>& system, std::int64_t step, const BoxTree<Real>& own_tree,
+                const BoxTree<Real>& tree, Domain<Real>& domain) {
   const Triangular<Pack<Real>> metric = broadcast(system.list_metric);
-  ClusterSearch<Real> search(tree, system.search_range2);
+  ClusterSearch<Real> search(own_tree, tree, system.search_range2);
   std::size_t listed = 0, longest_row = 0;
   domain.row_starts.assign(1, 0);
 
@@ -223,6 +248,7 @@ void list_pairs(const System<Real>& system, std::int64_t step, const BoxTree<Rea
       domain.row_starts.push_back(listed);
     }
   }
+  if (listed > 0) domain.tiles[listed] = {};
   mask_tiles(system, domain);
   domain.assign_sums(row_size<Real>, cluster_size<Real>);
   domain.near.make_room(longest_row, lanes<Real>);

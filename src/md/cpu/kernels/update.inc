@@ -93,7 +93,7 @@ class Mover {
             next_.coordinates[axis], next_.velocities[axis]);
     }
     fetch(all.masses);
-    if (!all.manners.empty()) fetch(all.ids, all.grips, all.spreads, all.manners);
+    if (!all.manners.empty()) fetch(all.noise_ids(), all.grips, all.spreads, all.manners);
     if (!all.partners[0].empty())
       fetch(all.partners[0], all.partners[1], all.bond_types[0], all.bond_types[1]);
   }
@@ -152,7 +152,7 @@ void move_particles(System<Real>& system, const Instant<Real>& now, Domain<Real>
               load(particles.motion(now.step).velocities, first), load(&particles.masses[first]),
               whole,
               [&](const RandomStream& stream) __attribute__((always_inline)) {
-                return normal_vectors<Real>(stream, now.step, load(&particles.ids[first]));
+                return normal_vectors<Real>(stream, now.step, load(&particles.noise_ids()[first]));
               },
               [&](int sum, P term) __attribute__((always_inline)) {
                 store(select(alike, term, load(terms[sum].data())), terms[sum].data());

@@ -1,0 +1,251 @@
+#include <array>
+#include <bit>
+#include <utility>
+#include <vector>
+
+#include "md/cpu/cpu_engine.hpp"
+#include "md/cpu/stepper.hpp"
+#include "md/ranks/host_machine.hpp"
+#include "md/ranks/machine_part.hpp"
+
+namespace warpstep::md::cpu {
+namespace {
+
+using parallel::Reduction;
+
+/// A pair across a cut is computed on both its ranks. So each rank gives twice its other pairs, and
+/// the total is halved, which is exact.
+void count_in_halves(Total& own, const Total& with_ghosts) {
+  own.merge(own);
+  own.merge(with_ghosts);
+}
+
+void halve(Total& even) {
+  for (std::size_t digit = even.digits.size() - 1; digit > 0; --digit) {
+    even.digits[digit - 1] += (even.digits[digit] & 1) << 32;
+    even.digits[digit] >>= 1;
+  }
+  even.digits[0] >>= 1;
+}
+
+/// Only the calling thread talks to other ranks, between parallel regions.
+template <class Real>
+class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
+  using Base = ranks::MachinePart<ranks::HostMachine, Real>;
+  using Base::machine_, Base::ranks_, Base::territory_;
+  using Record = ranks::Record<Real>;
+  using Word = Vec3<Fixed<Real>>;
+
+ public:
+  CpuPart(const Setting& setting, const CpuDevice& device, parallel::Communicator& communicator)
+      : Base(communicator, device.threads),
+        stepper_(setting, device.target, device.threads, communicator.seat().ranks) {}
+
+  void set_state(const Setting& setting, parallel::Message& share) override {
+    stepper_.system.integrator = setting.integrator;
+    stepper_.system.set_force_exponent(setting.state.force_exponent);
+    stepper_.start_from(setting.state);
+    territory_.take(share);
+  }
+
+  void set_interactions(const Setting& setting) override {
+    stepper_.system.set_interactions(setting);
+  }
+
+  ranks::Array<Record> store() override {
+    const Particles<Real>& particles = stepper_.system.particles;
+    const Motion<Real>& motion = particles.motion(step_now());
+    ranks::Array<Record> records = ranks::HostMachine::make<Record>(this->slots());
+    machine_.for_each(particles.ghosts.end, [&, to = records.data()](std::uint32_t index) {
+      if (particles.id(index) == no_particle) return;
+      to[particles.id(index)] = {element(motion.coordinates, index),
+                                 element(motion.velocities, index), particles.masses[index],
+                                 particles.image(step_now(), index),
+                                 static_cast<std::uint32_t>(particles.types[index])};
+    });
+    stepper_.system.particles = {{}, {}, false, {}};
+    return records;
+  }
+
+  void load(const Record* records) override {
+    const auto ids = [](const ranks::Indices& slots) {
+      return std::span(slots.data(), slots.size());
+    };
+    const Real* diameters = territory_.roster().diameters.data();
+    Particles<Real> particles(ids(territory_.owned()), ids(territory_.ghosts()),
+                              diameters != nullptr, territory_.wiring());
+    Motion<Real>& motion = particles.motion(step_now());
+    machine_.for_each(particles.ghosts.end, [&](std::uint32_t index) {
+      const std::uint32_t slot = particles.id(index);
+      if (slot == no_particle) return;
+      const auto& [at, velocity, mass, image, type] = records[slot];
+      set_element(motion.coordinates, index, at);
+      set_element(particles.anchors, index, at);
+      set_element(motion.velocities, index, velocity);
+      set_element(particles.images, index, image);
+      particles.masses[index] = mass;
+      particles.types[index] = type;
+      if (diameters != nullptr) particles.diameters[index] = diameters[slot];
+    });
+    stepper_.system.set_particles(territory_.wiring(), std::move(particles));
+    stepper_.fit_to_particles();
+    locate_ghosts();
+  }
+
+  [[nodiscard]] Vec3<std::uint32_t> travel() const override {
+    const Particles<Real>& particles = stepper_.system.particles;
+    const Columns<Fixed<Real>>& coordinates = particles.motion(step_now()).coordinates;
+    const ranks::Spot* homes = territory_.homes().data();
+    return machine_.largest(this->owned(), [&](std::uint32_t number) {
+      const std::size_t index = particles.first + number;
+      return ranks::distance_from(homes[particles.id(index)], element(coordinates, index));
+    });
+  }
+
+  void refresh_ghosts() override {
+    refresh([](auto /*move_on*/) {});
+  }
+
+  void gauge() override {
+    stepper_.in_parallel(
+        [this](Progress<Real>& own) { stepper_.read_gauge(own.moment, territory_.population()); });
+    ranks::join(stepper_.readings, ranks_);
+    stepper_.system.set_force_exponent(gauge::force_exponent(stepper_.readings));
+  }
+
+  bool make_list(const tune::Plan& plan) override {
+    // Particles are sorted when they have changed hands, which is about when a sort is due.
+    Progress<Real>& progress = stepper_.progress;
+    const bool sorts = std::isinf(progress.wander);
+    progress.farthest = 0;
+    stepper_.in_parallel(
+        [&](Progress<Real>& own) { stepper_.rebuild(own, stepper_.skin_of(plan)); });
+    if (sorts) locate_ghosts();
+    // A rank that is short of memory has a thinner skin, and all lists must go stale together.
+    progress.skin = std::bit_cast<double>(
+        -ranks_.reduce(-std::bit_cast<std::int64_t>(progress.skin), Reduction::max));
+    return true;
+  }
+
+  void step(bool fresh) override {
+    const auto sum_own_pairs = [this](auto move_on) {
+      move_on();
+      stepper_.in_parallel([this](Progress<Real>& own) {
+        stepper_.set_step_rule(own);
+        stepper_.sum_forces(own.instant, stepper_.domains());
+      });
+    };
+    fresh ? sum_own_pairs([] {}) : refresh(sum_own_pairs);
+
+    Moves moves;
+    stepper_.in_parallel([&](Progress<Real>& own) {
+      stepper_.sum_forces(own.instant, stepper_.ghost_domains());
+      const Moves found = stepper_.move(own.instant);
+      if (omp_get_thread_num() == 0) moves = found;
+    });
+    join(moves);
+    stepper_.arrive(stepper_.progress, moves);
+  }
+
+  [[nodiscard]] ranks::Standing standing() const override {
+    const Progress<Real>& progress = stepper_.progress;
+    return {progress.moment, stepper_.system.force_exponent, progress.stale, progress.outcome};
+  }
+
+  Measurement measure() override {
+    Totals with_ghosts{};
+    Measurement measurement = stepper_.measure(stepper_.progress.planned_skin, &with_ghosts);
+    Totals& totals = measurement.totals;
+    count_in_halves(totals.energy, with_ghosts.energy);
+    for (std::size_t part = 0; part < totals.virial.size(); ++part) {
+      count_in_halves(totals.virial[part], with_ghosts.virial[part]);
+    }
+    measurement.overlapping = territory_.name_of(measurement.overlapping);
+    ranks::join(measurement, ranks_);
+    halve(totals.energy);
+    std::ranges::for_each(totals.virial, halve);
+    return measurement;
+  }
+
+  Sighting sight(bool with_forces) override {
+    return stepper_.sight(stepper_.progress.planned_skin, with_forces);
+  }
+
+  void read(State& state) override {
+    this->make_room(state);
+    stepper_.read(state);
+  }
+
+  [[nodiscard]] std::size_t memory() const override {
+    return stepper_.memory() + territory_.memory();
+  }
+
+ private:
+  [[nodiscard]] std::int64_t step_now() const { return stepper_.progress.moment.step; }
+
+  void locate_ghosts() {
+    const std::uint32_t* index_of_id = stepper_.system.particles.index_of_id.data();
+    exports_ = ranks::pick(machine_, index_of_id, territory_.exports());
+    ghosts_ = ranks::pick(machine_, index_of_id, territory_.ghosts());
+  }
+
+  template <class Meanwhile>
+  void refresh(Meanwhile meanwhile) {
+    Motion<Real>& motion = stepper_.system.particles.motion(step_now());
+    const bool rubs = stepper_.system.integrator.friction_cutoff > 0;
+    territory_.refresh(
+        rubs ? 2 : 1,
+        [&motion, rubs, indices = exports_.data()](std::uint32_t number, Word* words) {
+          words[0] = element(motion.coordinates, indices[number]);
+          if (rubs) words[1] = std::bit_cast<Word>(element(motion.velocities, indices[number]));
+        },
+        meanwhile,
+        [&motion, rubs, indices = ghosts_.data()](std::uint32_t number, const Word* words) {
+          set_element(motion.coordinates, indices[number], words[0]);
+          if (rubs)
+            set_element(motion.velocities, indices[number], std::bit_cast<Vec3<Real>>(words[1]));
+        });
+  }
+
+  /// Makes one rank's moves those of all.
+  void join(Moves& moves) {
+    Vec3<Total> with_ghosts{};
+    for (const Domain<Real>& domain : stepper_.ghost_domains()) {
+      moves.blown_up = std::min(moves.blown_up, domain.unsummable);
+      for (int axis = 0; axis < 3; ++axis) with_ghosts[axis].merge(domain.virial[axis]);
+    }
+    std::array<std::int64_t, 3> most = {std::bit_cast<std::int64_t>(moves.farthest2),
+                                        moves.outgrown, ~territory_.name_of(moves.blown_up)};
+    ranks_.reduce(most, Reduction::max);
+    moves.farthest2 = std::bit_cast<double>(most[0]);
+    moves.outgrown = most[1] != 0;
+    moves.blown_up = ~static_cast<std::uint32_t>(most[2]);
+
+    const std::uint32_t wanted = stepper_.progress.instant.rule.sums;
+    if (wanted == 0) return;
+    std::vector<Total> sums(moves.sums.begin(), moves.sums.begin() + std::bit_width(wanted));
+    const int axes = stepper_.system.integrator.sums_virial() ? 3 : 0;
+    for (int axis = 0; axis < axes; ++axis) {
+      count_in_halves(sums.emplace_back(moves.virial[axis]), with_ghosts[axis]);
+    }
+    ranks::join_sums(sums, ranks_);
+    for (int axis = axes - 1; axis >= 0; --axis, sums.pop_back())
+      halve(moves.virial[axis] = sums.back());
+    std::ranges::copy(sums, moves.sums.begin());
+  }
+
+  Stepper<Real> stepper_;
+  ranks::Indices exports_, ghosts_;  ///< Those of the territory, as indices of the particles.
+};
+
+}  // namespace
+
+std::unique_ptr<ranks::Part> make_part(const Setting& setting, const CpuDevice& device,
+                                       parallel::Communicator& ranks) {
+  if (setting.state.precision == Precision::mixed) {
+    return std::make_unique<CpuPart<float>>(setting, device, ranks);
+  }
+  return std::make_unique<CpuPart<double>>(setting, device, ranks);
+}
+
+}  // namespace warpstep::md::cpu

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+#include <limits>
+#include <vector>
+
+#include "gpu/buffer.hpp"
+#include "gpu/threads.cuh"
+#include "md/ranks/arrays.hpp"
+
+namespace warpstep::md::cuda {
+
+template <class Work>
+__global__ void call_for_each(std::uint32_t count, Work work) {
+  gpu::threads::for_each_index(count, work);
+}
+
+template <class Measure>
+__global__ void find_largest(std::uint32_t count, Measure measure, Vec3<std::uint32_t>* largest) {
+  Vec3<std::uint32_t> most{};
+  gpu::threads::for_each_index(count, [&](std::uint32_t index) {
+    const Vec3<std::uint32_t> own = measure(index);
+    for (int axis = 0; axis < 3; ++axis) most[axis] = max(most[axis], own[axis]);
+  });
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::uint32_t of_warp = gpu::threads::warp_max(most[axis]);
+    if (gpu::threads::warp_lane() == 0) atomicMax(&(*largest)[axis], of_warp);
+  }
+}
+
+/// A card as a machine: see md/ranks/arrays.hpp. Its arrays come from a pool, in the stream's
+/// order.
+class CardMachine {
+ public:
+  /// The boxes are on the card if MPI can reach that, and otherwise pinned on the host.
+  CardMachine(int card, bool boxes_on_card) : boxes_on_card_(boxes_on_card) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, card};
+    cudaMemPool_t pool = nullptr;
+    gpu::check(cudaMemPoolCreate(&pool, &properties), "making a pool of memory");
+    pool_.reset(pool);
+    std::uint64_t kept = std::numeric_limits<std::uint64_t>::max();
+    gpu::check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept),
+               "making a pool of memory");
+  }
+
+  CardMachine(const CardMachine&) = delete;
+  CardMachine& operator=(const CardMachine&) = delete;
+  ~CardMachine() { cudaStreamSynchronize(stream_.get()); }
+
+  gpu::Stream& stream() { return stream_; }
+
+  template <class T>
+  ranks::Array<T> make(std::size_t size) {
+    void* memory = nullptr;
+    gpu::check(cudaMallocFromPoolAsync(&memory, std::max<std::size_t>(size, 1) * sizeof(T),
+                                       pool_.get(), stream_.get()),
+               "taking memory for a rank's particles");
+    return {{memory, [on = stream_.get()](void* held) { cudaFreeAsync(held, on); }}, size};
+  }
+
+  template <class T>
+  ranks::Array<T> upload(const std::vector<T>& values) {
+    ranks::Array<T> array = make<T>(values.size());
+    stream_.upload(array.data(), std::as_bytes(std::span(values)));
+    return array;
+  }
+
+  template <class T>
+  std::vector<T> download(const ranks::Array<T>& array) {
+    return gpu::download(stream_, array.data(), array.size());
+  }
+
+  template <class Work>
+  void for_each(std::size_t count, Work work) {
+    if (count == 0) return;
+    stream_.launch(shape(call_for_each<Work>, count, 1 << 20), static_cast<std::uint32_t>(count),
+                   work);
+  }
+
+  void scan(ranks::Array<std::size_t>& counts) {
+    with_scratch([&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceScan::ExclusiveSum(scratch, bytes, counts.data(), counts.data(),
+                                           static_cast<int>(counts.size()), stream_.get());
+    });
+  }
+
+  void sort(ranks::Indices& keys, ranks::Indices& values, std::uint64_t limit) {
+    ranks::Indices new_keys = make<std::uint32_t>(keys.size());
+    ranks::Indices new_values = make<std::uint32_t>(keys.size());
+    with_scratch([&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceRadixSort::SortPairs(
+          scratch, bytes, keys.data(), new_keys.data(), values.data(), new_values.data(),
+          static_cast<int>(keys.size()), 0, static_cast<int>(std::bit_width(limit | 1)),
+          stream_.get());
+    });
+    keys = std::move(new_keys);
+    values = std::move(new_values);
+  }
+
+  template <class Measure>
+  Vec3<std::uint32_t> largest(std::size_t count, Measure measure) {
+    const auto result = make<Vec3<std::uint32_t>>(1);
+    stream_.zero(result.data(), result.bytes());
+    stream_.launch(shape(find_largest<Measure>, count, 1024), static_cast<std::uint32_t>(count),
+                   measure, result.data());
+    return download(result)[0];
+  }
+
+  void* outbox(std::size_t bytes) { return at_least(outbox_, bytes); }
+  void* inbox(std::size_t bytes) { return at_least(inbox_, bytes); }
+  /// The inbox has then been read too, and may be filled again.
+  void mark() { mark_.record(stream_); }
+  void wait_for_mark() { mark_.wait(); }
+
+ private:
+  struct Box {
+    gpu::Memory memory;
+    std::size_t bytes = 0;
+  };
+
+  template <class... Parameters>
+  static gpu::Launch shape(void (*kernel)(Parameters...), std::size_t count,
+                           std::size_t most_blocks) {
+    constexpr unsigned block = 256;
+    return {reinterpret_cast<const void*>(kernel),
+            static_cast<unsigned>(std::min(count / block + 1, most_blocks)), block};
+  }
+
+  /// CUB's algorithms are first asked how much they need.
+  template <class Algorithm>
+  void with_scratch(Algorithm algorithm) {
+    std::size_t bytes = 0;
+    gpu::check(algorithm(nullptr, bytes), "sorting a rank's particles");
+    gpu::check(algorithm(make<std::byte>(bytes).data(), bytes), "sorting a rank's particles");
+  }
+
+  /// Not from the pool, whose memory an MPI may be unable to share between processes.
+  void* at_least(Box& box, std::size_t bytes) {
+    if (box.bytes < bytes) {
+      stream_.wait();
+      box.bytes = bytes + bytes / 4;
+      box.memory =
+          boxes_on_card_ ? gpu::allocate_on_card(box.bytes) : gpu::allocate_pinned(box.bytes);
+    }
+    return box.memory.get();
+  }
+
+  bool boxes_on_card_;
+  gpu::Stream stream_;
+  gpu::Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  gpu::Event mark_{cudaEventDisableTiming};
+  Box outbox_, inbox_;
+};
+
+}  // namespace warpstep::md::cuda

@@ -1,0 +1,2 @@
+target_sources(warpstep_md PRIVATE
+  cuts.cpp deal.cpp divided_engine.cpp host_machine.cpp member.cpp part.cpp route.cpp)
