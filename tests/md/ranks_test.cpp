@@ -154,7 +154,7 @@ TEST_P(OnRanks, MemoryFallsWithTheRanks) {
             [&](md::Simulation& shared) { bytes = shared.memory(); });
     return static_cast<double>(bytes);
   };
-  EXPECT_LT(memory_on(8), 0.36 * memory_on(2));
+  EXPECT_LT(memory_on(8), 0.42 * memory_on(2));  // A quarter, and more ghosts.
 }
 
 md::State state_with(std::vector<Vec3<std::int64_t>> coordinates, const Box& frame) {

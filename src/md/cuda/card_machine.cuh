@@ -8,6 +8,7 @@
 #include <limits>
 #include <vector>
 
+#include "core/vec3.hpp"
 #include "gpu/buffer.hpp"
 #include "gpu/threads.cuh"
 #include "md/ranks/arrays.hpp"

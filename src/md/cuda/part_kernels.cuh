@@ -93,7 +93,10 @@ __global__ void gauge_part(const __grid_constant__ Job<Real> job, OwnSeats own,
   System<Real>& system = *job.system;
   const Context<Real>& context = system.context;
   const Identity* identities = job.particles.identities[context.clock.identity_side];
-  if (leads_grid()) system.readings.fill(gauge::no_reading), system.sample_places.fill(no_particle);
+  for_each_index(gauge::samples, [&](std::uint32_t sample) {
+    system.readings[sample] = gauge::no_reading;
+    system.sample_places[sample] = no_particle;
+  });
   system_barrier();
   for_each_index(job.particles.count, [&](std::uint32_t particle) {
     const std::uint32_t name = job.wiring.name_of(identities[particle].id);
