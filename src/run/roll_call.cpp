@@ -70,7 +70,7 @@ void settle(ChosenDevice& device, const std::string& target, parallel::Communica
     device = on_cpu({.target = target, .threads = cpu->threads});
   }
   device.ranks = &ranks;
-  device.label += fmt::format(" on the first of {} ranks", ranks.size());
+  device.label += fmt::format(", one of {} ranks", ranks.size());
 }
 
 class RollCall final : public parallel::Servant {

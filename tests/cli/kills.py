@@ -34,11 +34,11 @@ PATIENCE = 120  # Seconds, after which a run counts as hung.
 
 
 def is_timing(name):
-    return "second" in name or name in ("plan", "launches") or name.endswith("device")
+    return "second" in name or name in ("plan", "launches", "ranks") or name.endswith("device")
 
 
 def results(folder):
-    """Every file's bytes, but for timings and the number of threads."""
+    """Every file's bytes, but for timings and the numbers of threads and ranks."""
     found = {}
     for path in sorted(folder.rglob("*")):
         if path.is_dir() or path.name in INCIDENTAL:

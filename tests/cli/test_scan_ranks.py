@@ -1,12 +1,11 @@
 """Scans whose runs are dealt out to several ranks."""
 
-import contextlib
 import json
 import os
 import signal
-import subprocess
 
 import pytest
+from launcher import launched, report_of
 from test_scan import CLUSTER, LIQUID, LONG, PLANETS, column, points, wait_until
 
 pytestmark = pytest.mark.usefixtures("mpi")
@@ -37,34 +36,6 @@ def outcome(work, ranks, *settings, **options):
 
 def warnings(work):
     return [line for line in work.stderr.splitlines() if line.startswith("warning")]
-
-
-@contextlib.contextmanager
-def launched(work, preludes, *settings, flags=("--overwrite",)):
-    """A rank for each line of shell, which it runs first."""
-    words = [work.program, "run", "melt.toml", "--json", "--device", work.device, *flags]
-    words += [word for setting in settings for word in ("--set", setting)]
-    command = []
-    for prelude in preludes:
-        command += [":", "-n", "1", "sh", "-c", f'{prelude}\nexec "$0" "$@"', *words]
-    with subprocess.Popen(
-        ["mpirun", *command[1:]],
-        cwd=work.folder,
-        env=work.environment,
-        encoding="utf-8",
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
-def report_of(work, process, status):
-    stdout, work.stderr = process.communicate(timeout=120)
-    assert process.returncode == status, work.stderr
-    return json.loads(stdout)
 
 
 def signal_the_rank_that_left_its_id(work, number):
