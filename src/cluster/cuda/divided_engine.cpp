@@ -15,13 +15,15 @@ namespace {
 template <class Real>
 class DividedEngine final : public CardEngine<Real> {
   using Base = CardEngine<Real>;
-  using Base::blocks_, Base::card_, Base::clock_, Base::job_, Base::stream_;
+  using Base::blocks_, Base::card_, Base::clock_, Base::job_, Base::kernels_, Base::stream_,
+      Base::threads_;
 
  public:
   DividedEngine(const Outset& outset, GpuDevice device)
       : Base(outset, device),
         ranks_(*outset.ranks),
         block_counts_(stream_, gpu::survey().cards.at(device.index).multiprocessors),
+        own_(stream_, 1),
         places_(stream_, job_.body_count),
         forces_(stream_, job_.body_count) {
     if (!ranks_.takes_device_memory()) host_forces_.reserve(job_.body_count);
@@ -29,6 +31,7 @@ class DividedEngine final : public CardEngine<Real> {
                  .ranks = static_cast<std::uint32_t>(ranks_.size()),
                  .least_targets = 0,
                  .block_counts = block_counts_.data(),
+                 .own = own_.data(),
                  .places = places_.data(),
                  .forces = forces_.data(),
                  .host_forces = host_forces_.data()};
@@ -74,15 +77,19 @@ class DividedEngine final : public CardEngine<Real> {
 
   /// Returns the size of the block whose forces are to be pooled, or 0 at the batch's end.
   std::uint32_t run(Order order, bool pooled) {
-    stream_.launch({this->kernels_.run_shared_blocks, blocks_, this->threads_, true}, job_,
-                   division_, order, pooled, receipt_.address());
+    stream_.launch({kernels_.run_shared_blocks, blocks_, threads_, true}, job_, division_, order,
+                   pooled, receipt_.address());
+    stream_.launch({kernels_.sum, blocks_, threads_}, job_.sum, &division_.own->count);
+    stream_.launch({kernels_.post, blocks_, threads_, true}, job_.sum, division_);
     stream_.wait();
     clock_ = receipt_.address()->clock;
     return receipt_.address()->shared_targets;
   }
 
   parallel::Communicator& ranks_;
-  gpu::Buffer<std::uint32_t> block_counts_, places_;
+  gpu::Buffer<std::uint32_t> block_counts_;
+  gpu::Buffer<Share> own_;
+  gpu::Buffer<std::uint32_t> places_;
   gpu::Buffer<Force> forces_;
   gpu::Pinned<Force> host_forces_;
   gpu::Mailbox<Handover> receipt_;

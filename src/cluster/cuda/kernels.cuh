@@ -7,7 +7,7 @@
 #include "cluster/cuda/shared_block.cuh"
 
 /// Block steps are `run_blocks` alone, or a graph of `gather`, `sum`, `finish`, `carry` and `turn`.
-/// On several cards they are `run_shared_blocks`.
+/// On several cards they are `run_shared_blocks`, `sum` and `post`.
 /// A `ForceSum` is `receive`, `predict`, the same `sum`, and `deliver`.
 namespace warpstep::cluster::cuda {
 
@@ -58,8 +58,9 @@ __global__ void __launch_bounds__(max_block_size, 1)
   *receipt = job.control->clock = clock;
 }
 
-/// The same on one of several cards. It returns once it has summed its share of a block that they
-/// share, and is launched again when the forces are `pooled`.
+/// The same on one of several cards. It returns once it has listed a block that they share, and is
+/// launched again when the forces are `pooled`. That block is left to `sum`: in here the loop has
+/// too few registers to load ahead, and on an H200 sums a million stars at half the speed.
 template <class Real, Watch watch>
 __global__ void __launch_bounds__(max_block_size, 1)
     run_shared_blocks(const __grid_constant__ Job<Real> job,
@@ -78,7 +79,7 @@ __global__ void __launch_bounds__(max_block_size, 1)
     barrier();
   }
   std::uint32_t shared_targets = 0;
-  for (bool has_forces = pooled; shared_targets == 0; has_forces = true) {
+  for (bool has_forces = pooled;; has_forces = true) {
     if (has_forces) {
       correct_block<watch>(job, clock.next, board, [&](auto take) {
         for_each_index(board.targets, [&](std::uint32_t number) {
@@ -91,22 +92,33 @@ __global__ void __launch_bounds__(max_block_size, 1)
     list_block(job, division, clock.next, board);
     predict_block<watch>(job, clock.next, [](const Probe<Real>& /*probe*/) {});
     barrier();
-    sum_shares<watch>(job.sum, division.share_of(board.targets).count);
-    barrier();
-    const Share share = division.share_of(board.targets);
-    join_shares<watch>(job.sum, share.count, [&](std::uint32_t target, const Force& force) {
-      division.forces[share.first + target] = force;
-    });
     if (division.shares(board.targets)) {
       shared_targets = board.targets;
-    } else {
-      barrier();
+      break;
     }
+    sum_shares<watch>(job.sum, board.targets);
+    barrier();
+    join_shares<watch>(job.sum, board.targets, [&](std::uint32_t target, const Force& force) {
+      division.forces[target] = force;
+    });
+    barrier();
   }
   barrier();
-  if (shared_targets > 0 && division.host_forces != nullptr)
-    copy_forces(division.forces, division.share_of(shared_targets), division.host_forces);
-  if (leads_grid()) *receipt = {job.control->clock = clock, shared_targets};
+  if (!leads_grid()) return;
+  *division.own = division.share_of(shared_targets);
+  *receipt = {job.control->clock = clock, shared_targets};
+}
+
+template <class Real, Watch watch>
+__global__ void __launch_bounds__(max_block_size, 1)
+    post(const __grid_constant__ SumView<Real> view, const __grid_constant__ Division division) {
+  const Share share = *division.own;
+  join_shares<watch>(view, share.count, [&](std::uint32_t target, const Force& force) {
+    division.forces[share.first + target] = force;
+  });
+  if (division.host_forces == nullptr) return;
+  barrier();
+  copy_forces(division.forces, share, division.host_forces);
 }
 
 template <class Real, Watch watch>
@@ -187,6 +199,7 @@ Kernels kernels_of() {
   if constexpr (watch != Watch::nearest) {
     kernels.run_blocks = address(run_blocks<Real, watch>);
     kernels.run_shared_blocks = address(run_shared_blocks<Real, watch>);
+    kernels.post = address(post<Real, watch>);
     kernels.gather = address(gather<Real, watch>);
     kernels.finish = address(finish<Real, watch>);
     kernels.carry = address(carry<Real>);

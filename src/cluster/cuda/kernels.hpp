@@ -8,7 +8,7 @@ namespace warpstep::cluster::cuda {
 struct Kernels {
   const void* sum;
   // For block steps, which never watch for the `nearest`.
-  const void *run_blocks, *run_shared_blocks, *gather, *finish, *carry, *turn;
+  const void *run_blocks, *run_shared_blocks, *post, *gather, *finish, *carry, *turn;
   // For a `ForceSum`.
   const void *receive, *predict, *deliver;
 };

@@ -136,6 +136,7 @@ struct Division {
   std::uint32_t rank, ranks;
   std::int64_t least_targets;   ///< Every card makes a smaller block for itself.
   std::uint32_t* block_counts;  ///< One for each thread block.
+  Share* own;  ///< Of the shared block that was listed last. Empty at the end of a batch.
   // For each body of the block.
   std::uint32_t* places;
   Force* forces;
