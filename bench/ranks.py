@@ -36,6 +36,27 @@ softening = 1e-4
 eta = 0.02
 """
 
+# The dearest systems take a few hundred times the steps of the cheapest.
+UNEQUAL = """\
+kind = "ensemble"
+[system]
+G = 1.0
+elements = "jacobi"
+angles = "deg"
+seed = 1
+[[body]]
+mass = 1.0
+[[body]]
+mass = 1e-5
+period = { from = 0.05, to = 5, log = true }
+e = { from = 0, to = 0.9 }
+[[body]]
+mass = 1e-4
+period = 50
+[[stage]]
+method = "radau"
+"""
+
 
 @dataclass(frozen=True)
 class Case:
@@ -63,6 +84,23 @@ CASES = {
         lambda given, parts: {
             "system.copies": max(1, given.systems // parts),
             "stage.0.orbits": given.orbits,
+        },
+        "system_steps",
+    ),
+    # Nearly all systems stop, after anything from a few orbits to the whole run.
+    "survival": Case(
+        (ROOT / "examples/survival.toml").read_text(encoding="utf-8").partition("[output]")[0],
+        lambda given, parts: {
+            "system.copies": max(1, given.systems // 1024 // parts),
+            "stage.0.orbits": 200 * given.orbits,
+        },
+        "system_steps",
+    ),
+    "adaptive": Case(
+        UNEQUAL,
+        lambda given, parts: {
+            "system.copies": max(1, given.systems // 64 // parts),
+            "stage.0.time": given.orbits,
         },
         "system_steps",
     ),
