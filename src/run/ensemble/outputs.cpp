@@ -5,7 +5,6 @@
 #include <span>
 #include <utility>
 
-#include "io/gravity_gsd.hpp"
 #include "io/swarm.hpp"
 #include "run/ensemble/quantities.hpp"
 #include "run/gravity/final_csv.hpp"
@@ -173,9 +172,13 @@ void EnsembleOutputs::frame(const EnsembleStage& stage) {
   if (stage.snapshots) tables_.append_snapshot(all);
   io::Systems systems = present_systems(model_, all);
   leave_out(all.state.snapshot.gone, systems);
-  // A writer that stayed would keep the masses of the first frame.
-  io::GravityWriter(folder_ / files::frames, io::Existing::keep)
-      .append(std::move(systems), shares_.counts().system_steps);
+  if (!frames_) frames_.emplace(folder_ / files::frames, io::Existing::keep);
+  frames_->append(std::move(systems), shares_.counts().system_steps);
+  if (shares_.rank_count() > 1) {
+    frames_.reset();  // It keeps the masses of all systems.
+  } else {
+    rest_of_last_frame_ = std::move(all);
+  }
 }
 
 void EnsembleOutputs::write_findings() {

@@ -2,12 +2,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <unordered_set>
 #include <vector>
 
-#include "io/gsd_chunk.hpp"
+#include "io/gravity_gsd.hpp"
 #include "run/ensemble/model.hpp"
 #include "run/ensemble/shares.hpp"
 #include "run/ensemble/tables.hpp"
@@ -51,6 +52,9 @@ class EnsembleOutputs {
   int threads_;
   Log log_;
   EnsembleTables tables_;
+  std::optional<io::GravityWriter> frames_;
+  /// With this freed too, glibc would give a frame's pages back, and fault them in for the next.
+  Lot rest_of_last_frame_;
   // Whether the systems have been written since they last moved.
   bool logged_ = false;
   bool framed_ = false;

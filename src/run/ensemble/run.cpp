@@ -111,6 +111,7 @@ class EnsembleRun {
     aim_ < length ? shares_.aim_at({.value = aim_}) : shares_.aim_at_end();
     do {
       if (checkpoints_.due()) write_checkpoint();
+      shares_.tidy();
       const Stopwatch stopwatch;
       setup_.drive(tuning_.tuner(), report);
       seconds_ += stopwatch.seconds();

@@ -9,9 +9,6 @@
 namespace warpstep::run {
 namespace {
 
-/// Fewer bytes of records leave too little behind to be worth handing back.
-constexpr std::size_t small_share = 1 << 20;
-
 /// Any of a machine's ranks may be on this card, and each would find all its memory free.
 std::optional<std::size_t> part_of_card(const ChosenDevice& device) {
   if (device.ranks == nullptr || device.is_cpu()) return std::nullopt;
@@ -72,10 +69,6 @@ EnsembleShare::Standing EnsembleShare::answer(const Advance& order) {
     simulation_->advance(order.work, order.plan);
     return standing(simulation_->collect(true).value());
   }
-  // On the leader, output has passed through the memory that is free now.
-  if (std::exchange(has_freed_memory_, false) && simulation_->memory() > small_share) {
-    release_free_memory();
-  }
   return standing({.work = shift_.work(*simulation_, *order.seconds, order.plan)});
 }
 
@@ -86,19 +79,22 @@ EnsembleShare::Standing EnsembleShare::answer(const Lend& order) {
 }
 
 Gauges EnsembleShare::answer(const Gauge& /*order*/) {
-  has_freed_memory_ = true;
   Gauges gauges = gauges_of(simulation_->snapshot(), home_.names.times);
   if (gauges.furthest) gauges.furthest->system = home_.numbers[gauges.furthest->system];
   return gauges;
 }
 
 std::size_t EnsembleShare::answer(const Show& order) {
-  has_freed_memory_ = true;
   shown_ = order.view ? lot_for(*order.view) : Lot{};
   return shown_.bytes();
 }
 
 Lot EnsembleShare::answer(const Excerpt& order) { return shown_.excerpt(order.first, order.end); }
+
+std::monostate EnsembleShare::answer(const Tidy& /*order*/) {
+  release_free_memory();
+  return {};
+}
 
 Lot EnsembleShare::lot_for(View view) {
   if (view == View::findings) return home_.with_findings(simulation_->take_findings());

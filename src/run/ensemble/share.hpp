@@ -97,13 +97,17 @@ class EnsembleShare final : public parallel::Servant {
   struct Excerpt {
     std::size_t first = 0, end = 0;
   };
-  using Order =
-      std::variant<Take, Open, Begin, MoveEnd, Survey, Aim, Advance, Lend, Gauge, Show, Excerpt>;
+  /// Hands free memory back to the system.
+  struct Tidy {};
+  using Order = std::variant<Take, Open, Begin, MoveEnd, Survey, Aim, Advance, Lend, Gauge, Show,
+                             Excerpt, Tidy>;
 
   explicit EnsembleShare(ChosenDevice device) : device_(std::move(device)) {}
 
   /// Adds to those that it will `Open`.
   void take(Lot lot);
+  /// Of all its systems.
+  Lot lot_for(View view);
 
   std::monostate answer(const Open& order);
   std::optional<Fault> answer(const Begin& order);
@@ -116,13 +120,13 @@ class EnsembleShare final : public parallel::Servant {
   /// The bytes of the lot.
   std::size_t answer(const Show& order);
   Lot answer(const Excerpt& order);
+  static std::monostate answer(const Tidy& order);
 
   /// On a follower.
   void obey(parallel::Message& message) override;
 
  private:
   [[nodiscard]] Standing standing(tune::Cost cost = {}) const;
-  Lot lot_for(View view);
 
   ChosenDevice device_;
   Lot home_;  ///< Once it is open, only the names.
@@ -131,7 +135,6 @@ class EnsembleShare final : public parallel::Servant {
   ensemble::Shift shift_;
   std::vector<ensemble::Lending> loans_;
   Lot shown_;
-  bool has_freed_memory_ = true;  ///< Since it last stepped.
 };
 
 }  // namespace warpstep::run

@@ -12,6 +12,8 @@ namespace {
 using Share = EnsembleShare;
 
 constexpr std::size_t bytes_in_a_piece = 4 << 20;
+/// A shorter trial would mostly time the wait for the last rank, and so favour long turns.
+constexpr double shortest_shift = 2e-3;
 /// The tuner's promise to those who wait to stop a run.
 constexpr double longest_shift = 0.1;
 /// About how fast ranks go through their records to make loans, or a card gives them up and takes
@@ -48,7 +50,8 @@ EnsembleShares::EnsembleShares(Lot all, const std::optional<ensemble::Stage>& st
     : own_(device),
       systems_(all.size()),
       bodies_(all.names.first.back()),
-      earlier_steps_(std::exchange(all.state.system_steps, 0)) {
+      earlier_steps_(std::exchange(all.state.system_steps, 0)),
+      untidy_bytes_(all.bytes()) {
   if (device.ranks != nullptr) {
     crew_.emplace(*device.ranks, parallel::Trade::ensemble);
     deal(std::move(all));
@@ -78,6 +81,7 @@ void EnsembleShares::deal(Lot all) {
 
 std::optional<Share::Fault> EnsembleShares::begin_stage(const ensemble::Stage& stage) {
   recall_loans();
+  untidy_bytes_ = std::max(untidy_bytes_, most_memory_);
   std::optional<Fault> first;
   for (std::optional<Fault>& fault : ask(Share::Begin{stage})) {
     if (fault && (!first || fault->system < first->system)) first = std::move(fault);
@@ -136,7 +140,8 @@ void EnsembleShares::advance(std::int64_t work, const tune::Plan& plan) {
   Share::Advance order{plan, work, std::nullopt};
   if (crew_) {
     balance();
-    order.seconds = std::min(static_cast<double>(work) * seconds_per_work_, longest_shift);
+    order.seconds =
+        std::clamp(static_cast<double>(work) * seconds_per_work_, shortest_shift, longest_shift);
   }
   const Stopwatch stopwatch;
   const std::vector<Standing> standings = ask(order);
@@ -177,6 +182,7 @@ void EnsembleShares::recall_loans() {
 
 Gauges EnsembleShares::gauges() {
   recall_loans();
+  untidy_bytes_ = std::max(untidy_bytes_, systems_ * sizeof(double));
   std::vector<Gauges> parts = ask(Share::Gauge{});
   for (const Gauges& part : std::span(parts).subspan(1)) parts.front().add(part);
   return std::move(parts.front());
@@ -187,6 +193,7 @@ void EnsembleShares::in_pieces(View view, const std::function<void(Lot)>& use) {
   std::size_t bytes = 0;
   for (const std::size_t each : ask(Share::Show{view})) bytes += each;
   if (bytes == 0) return;
+  untidy_bytes_ = std::max(untidy_bytes_, bytes);
   const std::size_t piece = systems_in_a_piece(systems_, bytes);
   for (std::size_t first = 0; first < systems_; first += piece) {
     use(join(ask(Share::Excerpt{first, first + piece})));
@@ -195,6 +202,7 @@ void EnsembleShares::in_pieces(View view, const std::function<void(Lot)>& use) {
 }
 
 Lot EnsembleShares::whole(View view) {
+  if (!crew_) return own_.lot_for(view);
   Lot all;
   in_pieces(view, [&](Lot piece) {
     if (all.size() > 0) return all.append(piece, 0, piece.size());
@@ -202,6 +210,10 @@ Lot EnsembleShares::whole(View view) {
     all.reserve(systems_, bodies_);
   });
   return all;
+}
+
+void EnsembleShares::tidy() {
+  if (crew_ && std::exchange(untidy_bytes_, 0) > bytes_in_a_piece) ask(Share::Tidy{});
 }
 
 }  // namespace warpstep::run

@@ -35,6 +35,7 @@ class EnsembleShares {
   std::optional<tune::Cost> collect(bool wait);
 
   [[nodiscard]] const ensemble::Counts& counts() const { return counts_; }
+  [[nodiscard]] int rank_count() const { return crew_ ? crew_->ranks().size() : 1; }
   [[nodiscard]] std::int64_t bodies() const { return static_cast<std::int64_t>(bodies_); }
   [[nodiscard]] std::int64_t expected_work() const { return outlook_.expected_work; }
   [[nodiscard]] double longest_duration(bool in_periods) const {
@@ -50,11 +51,12 @@ class EnsembleShares {
   /// Gives `use` the systems in order, a few megabytes at a time.
   void in_pieces(View view, const std::function<void(Lot)>& use);
   Lot whole(View view);
+  /// Has several ranks hand back the memory that the start and output have passed through.
+  void tidy();
 
  private:
   using Standing = EnsembleShare::Standing;
 
-  [[nodiscard]] int rank_count() const { return crew_ ? crew_->ranks().size() : 1; }
   /// Each rank's answer.
   template <class Order>
   auto ask(const Order& order);
@@ -74,6 +76,7 @@ class EnsembleShares {
   std::vector<std::int64_t> running_;  ///< On each rank.
   std::size_t most_memory_ = 0;
   std::deque<tune::Cost> costs_;
+  std::size_t untidy_bytes_;  ///< The most that has passed through the leader since `tidy`.
 
   double seconds_per_work_ = 0;
   double uneven_seconds_ = 0;  ///< Of stepping, since the ranks were last even.
