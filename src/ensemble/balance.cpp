@@ -27,6 +27,8 @@ struct Parcel {
 void trade(parallel::Communicator& ranks, std::vector<Parcel> out, std::vector<Parcel>& in) {
   std::vector<parallel::Outgoing> sends;
   std::vector<parallel::Incoming> receives;
+  sends.reserve(out.size());
+  receives.reserve(in.size());
   for (const Parcel& each : out) sends.push_back({each.partner, &each.size, sizeof each.size});
   for (Parcel& each : in) receives.push_back({each.partner, &each.size, sizeof each.size});
   ranks.exchange(sends, receives);
@@ -97,11 +99,10 @@ void recall_loans(Simulation& simulation, parallel::Communicator& ranks,
                   std::span<const Lending> loans) {
   std::vector<Parcel> out;
   std::vector<Parcel> in;
-  for (auto loan = loans.rbegin(); loan != loans.rend(); ++loan) {
-    if (loan->to == ranks.rank()) {
-      out.push_back({loan->from, parallel::Message::of(simulation.send_home())});
-    }
-    if (loan->from == ranks.rank()) in.push_back({loan->to});
+  for (std::size_t place = loans.size(); place-- > 0;) {
+    const auto& [from, to, systems] = loans[place];
+    if (to == ranks.rank()) out.push_back({from, parallel::Message::of(simulation.send_home())});
+    if (from == ranks.rank()) in.push_back({to});
   }
   trade(ranks, std::move(out), in);
   for (Parcel& each : in) simulation.take_back(std::exchange(each.contents, {}).take<Loan>());

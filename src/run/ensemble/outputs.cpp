@@ -176,7 +176,7 @@ void EnsembleOutputs::frame(const EnsembleStage& stage) {
   frames_->append(std::move(systems), shares_.counts().system_steps);
   if (shares_.rank_count() > 1) {
     frames_.reset();  // It keeps the masses of all systems.
-  } else {
+  } else if (constexpr std::size_t small = 8 << 20; all.bytes() < small) {
     rest_of_last_frame_ = std::move(all);
   }
 }

@@ -53,7 +53,7 @@ class EnsembleOutputs {
   Log log_;
   EnsembleTables tables_;
   std::optional<io::GravityWriter> frames_;
-  /// With this freed too, glibc would give a frame's pages back, and fault them in for the next.
+  /// With this freed too, glibc would give back a small frame's pages and fault them in again.
   Lot rest_of_last_frame_;
   // Whether the systems have been written since they last moved.
   bool logged_ = false;

@@ -49,7 +49,7 @@ class EnsembleRun {
       open_stage();
     }
     Lot all = shares_.whole(EnsembleShares::View::snapshot);
-    const Summary summary = summarise(all, finished);
+    Summary summary = summarise(all, finished);
     if (finished) warn_of_gaps(all);
     outputs_.write_end(std::move(all), finished, setup_.device().identity);
     return summary;
