@@ -5,13 +5,13 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from ensemble_support import Ensembles
+from launcher import launched
 from test_ensemble_resume import CROWDED, METHODS, OUTPUT, TAKE_UP
 from test_scan import wait_until
 
@@ -45,26 +45,14 @@ def differences(one, other):
 
 
 @contextlib.contextmanager
-def launched(work, ranks, *settings):
+def under_way(work, ranks, *settings):
     """A run that has begun its log, and a function from a rank to its process's id."""
-    words = [work.program, "run", "e.toml", "--resume", "--quiet", "--device", work.device]
-    words += [word for setting in settings for word in ("--set", setting)]
-    command = []
-    for rank in range(ranks):
-        command += [":", "-n", "1", "sh", "-c", f'echo $$ > id{rank}\nexec "$0" "$@"', *words]
-    with subprocess.Popen(
-        ["mpirun", *command[1:]],
-        cwd=work.folder,
-        env=work.environment,
-        encoding="utf-8",
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-    ) as process:
-        try:
-            wait_until((work / "e.out/log.csv").exists, process)
-            yield process, lambda rank: int((work / f"id{rank}").read_text())
-        finally:
-            process.terminate()
+    shutil.copy(work / "e.toml", work / "melt.toml")
+    preludes = [f"echo $$ > id{rank}" for rank in range(ranks)]
+    flags = ["--resume", "--quiet"]
+    with launched(work, preludes, "output.folder=e.out", *settings, flags=flags) as process:
+        wait_until((work / "e.out/log.csv").exists, process)
+        yield process, lambda rank: int((work / f"id{rank}").read_text())
 
 
 def test_every_method_and_output_is_the_same_on_any_number_of_ranks(ensemble):
@@ -131,7 +119,7 @@ def test_a_run_that_is_stopped_and_killed_goes_on_with_other_ranks(ensemble):
         return (work / "e.out/log.csv").read_text().count("\n")
 
     for count, (ranks, sent) in enumerate([(3, signal.SIGTERM), (4, signal.SIGKILL)], start=1):
-        with launched(work, ranks, often) as (process, id_of):
+        with under_way(work, ranks, often) as (process, id_of):
             wait_until(lambda least=5 * count: rows() >= least, process)
             os.kill(id_of(1), sent)
             assert process.wait(timeout=120) == 128 + sent
@@ -145,15 +133,14 @@ def megabytes(process_id):
     return sizes["RssAnon"], sizes["VmHWM"] - sizes["RssFile"] - sizes["RssShmem"]
 
 
+@pytest.mark.unsanitized
 def test_memory_falls_with_the_ranks_even_on_the_leader_after_output(work):
     Ensembles(work).example("planets")
-    if b"__asan_init" in work.program.read_bytes():
-        pytest.skip("The sanitizer keeps freed memory")
     work.device = "cpu"
     keys = ["system.copies=62500", "stage.0.orbits=1e9", "output.frames_every=1e9"]
     ranks = 4
     lone_process = 100  # While it steps, at 1.6 kB a system.
-    with launched(work, ranks, *keys) as (process, id_of):
+    with under_way(work, ranks, *keys) as (process, id_of):
         wait_until((work / "e.out/frames.gsd").exists, process)
         os.kill(id_of(0), signal.SIGUSR1)
         wait_until((work / "e.out/checkpoint.gsd").exists, process)
