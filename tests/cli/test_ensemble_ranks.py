@@ -110,20 +110,23 @@ def test_a_run_of_many_pieces_is_made_longer_on_other_ranks(ensemble):
 
 def test_a_run_that_is_stopped_and_killed_goes_on_with_other_ranks(ensemble):
     work = ensemble.work
-    ensemble.write(CROWDED, f"{METHODS['radau']}\ntime = 500", TAKE_UP, more=OUTPUT)
-    often = "output.checkpoint_seconds=0.002"
-    alone = outcome(work, 1)
-    shutil.rmtree(work / "e.out")
+    ensemble.write(CROWDED, f"{METHODS['wh']}\ntime = 1e9", TAKE_UP, more=OUTPUT)
 
     def rows():
-        return (work / "e.out/log.csv").read_text().count("\n")
+        log = work / "e.out/log.csv"
+        return log.read_text().count("\n") if log.exists() else 0
 
-    for count, (ranks, sent) in enumerate([(3, signal.SIGTERM), (4, signal.SIGKILL)], start=1):
-        with under_way(work, ranks, often) as (process, id_of):
-            wait_until(lambda least=5 * count: rows() >= least, process)
+    for ranks, sent in [(3, signal.SIGTERM), (4, signal.SIGKILL)]:
+        enough = rows() + 10
+        with under_way(work, ranks, "output.checkpoint_seconds=0.002") as (process, id_of):
+            wait_until(lambda least=enough: rows() >= least, process)
             os.kill(id_of(1), sent)
             assert process.wait(timeout=120) == 128 + sent
-    assert not differences(outcome(work, 2, flag="--resume"), alone)
+    # The stage ends a little past wherever the signals found it.
+    length = f"stage.0.time={7 * rows() + 50}"
+    resumed = outcome(work, 2, length, flag="--resume")
+    assert "Resuming from" in work.stderr
+    assert not differences(resumed, outcome(work, 1, length))
 
 
 def megabytes(process_id):
