@@ -81,6 +81,8 @@ class Simulation {
   Snapshot snapshot(bool with_forces = false);
   Configuration configuration(bool with_forces = false) { return snapshot(with_forces)(); }
   const State& state();
+  /// What `state` gave, if no step has been made since. It reads nothing.
+  [[nodiscard]] const State& last_state() const { return state_; }
   /// With its velocities at the instant of its positions. The simulation's own is left as it is.
   State synchronized_state();
   /// Among ranks, it has more than its type names only from `state` until the next step.

@@ -97,11 +97,15 @@ std::string Archive::bytes() const {
   return bytes;
 }
 
+std::string Archive::chunk_name(std::string_view name) {
+  return std::string(state_prefix).append(name);
+}
+
 std::vector<io::gsd::Chunk> Archive::chunks() const {
   std::vector<io::gsd::Chunk> chunks;
   chunks.reserve(items_.size());
   for (const auto& [name, item] : items_) {
-    chunks.push_back({.name = std::string(state_prefix) + name,
+    chunks.push_back({.name = chunk_name(name),
                       .type = item.type,
                       .columns = item.columns,
                       .bytes = std::as_bytes(std::span(item.bytes))});

@@ -92,7 +92,15 @@ class Archive {
   /// They refer to the archive.
   [[nodiscard]] std::vector<io::gsd::Chunk> chunks() const;
 
+  /// As `chunks` would give a list that was stored, but with no copy: it refers to the list.
+  template <class List>
+  [[nodiscard]] static io::gsd::Chunk chunk_for(std::string_view name, const List& list) {
+    return io::gsd::chunk_of<typename Number<List>::Type>(chunk_name(name), list);
+  }
+
  private:
+  static std::string chunk_name(std::string_view name);
+
   struct Item {
     io::gsd::Type type = io::gsd::Type::uint8;
     std::uint32_t columns = 1;

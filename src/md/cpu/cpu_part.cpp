@@ -89,16 +89,14 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
     });
     stepper_.system.set_particles(territory_.wiring(), std::move(particles));
     stepper_.fit_to_particles();
-    locate_ghosts();
+    homes_ = {};
   }
 
   [[nodiscard]] Vec3<std::uint32_t> travel() const override {
     const Particles<Real>& particles = stepper_.system.particles;
     const Columns<Fixed<Real>>& coordinates = particles.motion(step_now()).coordinates;
-    const ranks::Spot* homes = territory_.homes().data();
-    return machine_.largest(this->owned(), [&](std::uint32_t number) {
-      const std::size_t index = particles.first + number;
-      return ranks::distance_from(homes[particles.id(index)], element(coordinates, index));
+    return machine_.largest(homes_.size(), [&, homes = homes_.data()](std::uint32_t number) {
+      return ranks::distance_from(homes[number], element(coordinates, particles.first + number));
     });
   }
 
@@ -120,7 +118,7 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
     progress.farthest = 0;
     stepper_.in_parallel(
         [&](Progress<Real>& own) { stepper_.rebuild(own, stepper_.skin_of(plan)); });
-    if (sorts) locate_ghosts();
+    if (sorts) follow_sort();
     // A rank that is short of memory has a thinner skin, and all lists must go stale together.
     progress.skin = std::bit_cast<double>(
         -ranks_.reduce(-std::bit_cast<std::int64_t>(progress.skin), Reduction::max));
@@ -183,8 +181,18 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
  private:
   [[nodiscard]] std::int64_t step_now() const { return stepper_.progress.moment.step; }
 
-  void locate_ghosts() {
-    const std::uint32_t* index_of_id = stepper_.system.particles.index_of_id.data();
+  /// With messages in the order of the particles, both ends of one walk their memory in step.
+  void follow_sort() {
+    const Particles<Real>& particles = stepper_.system.particles;
+    const auto slots_in = [&](IndexRange range) {
+      ranks::Indices slots = ranks::HostMachine::make<std::uint32_t>(range.size());
+      std::copy_n(particles.ids.data() + range.begin, range.size(), slots.data());
+      return slots;
+    };
+    homes_ = ranks::pick(machine_, territory_.homes().data(),
+                         slots_in({particles.first, particles.size}));
+    territory_.order_ghosts(slots_in(particles.ghosts));
+    const std::uint32_t* index_of_id = particles.index_of_id.data();
     exports_ = ranks::pick(machine_, index_of_id, territory_.exports());
     ghosts_ = ranks::pick(machine_, index_of_id, territory_.ghosts());
   }
@@ -235,6 +243,7 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
   }
 
   Stepper<Real> stepper_;
+  ranks::Array<ranks::Spot> homes_;  ///< Of the owned particles, once they are sorted.
   ranks::Indices exports_, ghosts_;  ///< Those of the territory, as indices of the particles.
 };
 

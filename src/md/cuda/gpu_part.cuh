@@ -101,6 +101,7 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
       particles.places[slot] = slot;
       if (diameters != nullptr) particles.diameters[0][slot] = diameters[slot];
     });
+    territory_.order_ghosts(ranks::pick(machine_, particles.places, territory_.ghosts()));
     lists_.resize(stream_, particles.count);
     plan_.reset();
     clock_.side = clock_.identity_side = 0;

@@ -130,8 +130,24 @@ class Territory {
     heading_side_ = static_cast<int>(step & 1);
     spare_headings_ = pick(machine_, roster_.headings.data(), count_to(machine_, order.size()));
     find_homes();
-    ask_for_ghosts(domains);
+    find_owners(domains);
     return std::move(roster_.records);
+  }
+
+  /// Asks each owner to send its ghosts in the order that they have among these `slots`, which are
+  /// all of them. Every rank calls this, between `regroup` and `refresh`.
+  void order_ghosts(Indices slots) {
+    imported_ = group_by(machine_, pick(machine_, owners_.data(), slots), slots, ranks_.size());
+    exported_ = answer_to(imported_, ranks_);
+    Route requests{std::move(slots), imported_, exported_};
+    exports_ = ship(machine_, ranks_, requests, roster_.names.data());
+    ghosts_ = std::move(requests.picks);
+    std::uint32_t* exports = exports_.data();
+    const std::uint32_t* names = roster_.names.data();
+    const auto count = static_cast<std::uint32_t>(roster_.names.size());
+    machine_.for_each(exports_.size(), [=] WARPSTEP_EACH(std::uint32_t number) {
+      exports[number] = first_from(names, count, exports[number]);
+    });
   }
 
   /// Gives each ghost `words` words from its owner: `pack(number, words)` writes those of one of
@@ -159,8 +175,9 @@ class Territory {
   }
 
   [[nodiscard]] std::size_t memory() const {
-    std::size_t bytes = roster_.names.bytes() + homes_.bytes() + owned_.bytes() + ghosts_.bytes() +
-                        exports_.bytes() + spare_headings_.bytes() + partners_.bytes();
+    std::size_t bytes = roster_.names.bytes() + homes_.bytes() + owners_.bytes() + owned_.bytes() +
+                        ghosts_.bytes() + exports_.bytes() + spare_headings_.bytes() +
+                        partners_.bytes();
     Roster<Real>::for_each_column(roster_, [&](const auto& column) { bytes += column.bytes(); });
     return bytes;
   }
@@ -204,33 +221,22 @@ class Territory {
     return route;
   }
 
-  /// Tells its own particles from the ghosts, and each ghost's owner that it is wanted.
-  void ask_for_ghosts(const Domains& domains) {
+  void find_owners(const Domains& domains) {
     const auto count = static_cast<std::uint32_t>(homes_.size());
-    const int own_rank = ranks_.rank(), last = ranks_.size();
-    Indices owners = machine_.template make<std::uint32_t>(count);
-    std::uint32_t* owner = owners.data();
+    const int own_rank = ranks_.rank();
+    owners_ = machine_.template make<std::uint32_t>(count);
+    Indices is_ghost = machine_.template make<std::uint32_t>(count);
+    std::uint32_t *owners = owners_.data(), *keys = is_ghost.data();
     const Spot* homes = homes_.data();
     machine_.for_each(count, [=] WARPSTEP_EACH(std::uint32_t slot) {
       const int rank = domains.owner(homes[slot]);
-      owner[slot] = rank == own_rank ? last : rank;
+      owners[slot] = rank;
+      keys[slot] = rank != own_rank;
     });
     Indices slots = count_to(machine_, count);
-    imported_ = group_by(machine_, std::move(owners), slots, last + 1);
-    imported_.pop_back();
-    const std::uint32_t ghost_count = imported_.back();
-    owned_ = pick(machine_, slots.data() + ghost_count, count_to(machine_, count - ghost_count));
-    exported_ = answer_to(imported_, ranks_);
-
-    Route requests{pick(machine_, slots.data(), count_to(machine_, ghost_count)), imported_,
-                   exported_};
-    exports_ = ship(machine_, ranks_, requests, roster_.names.data());
-    ghosts_ = std::move(requests.picks);
-    std::uint32_t* exports = exports_.data();
-    const std::uint32_t* names = roster_.names.data();
-    machine_.for_each(exports_.size(), [=] WARPSTEP_EACH(std::uint32_t number) {
-      exports[number] = first_from(names, count, exports[number]);
-    });
+    const std::uint32_t own = group_by(machine_, std::move(is_ghost), slots, 2)[1];
+    owned_ = pick(machine_, slots.data(), count_to(machine_, own));
+    ghosts_ = pick(machine_, slots.data() + own, count_to(machine_, count - own));
   }
 
   template <class Work>
@@ -258,6 +264,7 @@ class Territory {
   Array<Vec3<Real>> spare_headings_;
   int heading_side_ = 0;  ///< That the roster's headings are in `Wiring`.
   Array<Spot> homes_;
+  Indices owners_;  ///< By slot.
   Indices owned_, ghosts_, exports_;
   Shares imported_, exported_;
 };

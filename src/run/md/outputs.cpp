@@ -127,7 +127,8 @@ void MdOutputs::serialize(Archive& archive, const Leg& leg) {
 
 Archive MdOutputs::state(const Leg& leg) const {
   Archive archive;
-  md::State state = simulation_.state();
+  md::State state;
+  static_cast<md::Overall&>(state) = simulation_.state();
   run::serialize(archive, state);
   serialize_group_numbers(archive, simulation_.stage(), state.chosen_groups);
   archive("time", leg.at(state.step).time);
@@ -139,7 +140,12 @@ void MdOutputs::write_exact(const std::filesystem::path& path, const Leg& leg,
                             std::span<const io::gsd::Chunk> chunks) const {
   io::Frame frame = empty_frame(leg);
   frame.configuration = simulation_.configuration();
-  io::GsdWriter(path, io::GsdWriter::Precision::exact).append(frame, chunks);
+  std::vector<io::gsd::Chunk> all(chunks.begin(), chunks.end());
+  md::State::for_each_field(simulation_.last_state(),
+                            [&](std::string_view name, const auto& column) {
+                              if (!column.empty()) all.push_back(Archive::chunk_for(name, column));
+                            });
+  io::GsdWriter(path, io::GsdWriter::Precision::exact).append(frame, all);
 }
 
 void MdOutputs::write_final(const Leg& leg) const {

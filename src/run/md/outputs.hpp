@@ -44,9 +44,10 @@ class MdOutputs {
 
   /// Waits for all output, and stores or loads what has been sampled and is not yet written.
   void serialize(Archive& archive, const Leg& leg);
-  /// The simulation's exact state.
+  /// The simulation's exact state, but for its particles.
   [[nodiscard]] Archive state(const Leg& leg) const;
-  /// A GSD file of one exact frame, with `chunks` beside it.
+  /// A GSD file of one exact frame, with the particles' exact state and `chunks` beside it. It
+  /// follows `state`.
   void write_exact(const std::filesystem::path& path, const Leg& leg,
                    std::span<const io::gsd::Chunk> chunks) const;
   void write_final(const Leg& leg) const;
