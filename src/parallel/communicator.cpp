@@ -117,9 +117,10 @@ void Communicator::broadcast(Message& message) {
   if (envelope.size > room) spread(std::span(bytes).subspan(room));
 }
 
-void Communicator::reduce(std::span<std::int64_t> values, Reduction reduction) {
+std::unique_ptr<Transfer> Communicator::begin_reduce(std::span<std::int64_t> values,
+                                                     Reduction reduction) {
   traffic_.collectives += 1;
-  wait(*transport().reduce(values, reduction));
+  return transport().reduce(values, reduction);
 }
 
 std::vector<std::int64_t> Communicator::transpose(std::span<const std::int64_t> given) {

@@ -73,7 +73,11 @@ class Communicator {
   // Every rank makes each of these calls, in the same order.
   /// The leader's message replaces the others'.
   void broadcast(Message& message);
-  void reduce(std::span<std::int64_t> values, Reduction reduction);
+  [[nodiscard]] std::unique_ptr<Transfer> begin_reduce(std::span<std::int64_t> values,
+                                                       Reduction reduction);
+  void reduce(std::span<std::int64_t> values, Reduction reduction) {
+    wait(*begin_reduce(values, reduction));
+  }
   std::int64_t reduce(std::int64_t value, Reduction reduction) {
     reduce({&value, 1}, reduction);
     return value;

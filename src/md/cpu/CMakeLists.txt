@@ -4,6 +4,7 @@ target_sources(warpstep_md PRIVATE
   cpu_part.cpp
   domain.cpp
   force_kernels.cpp
+  joint_moves.cpp
   kernels.cpp
   layer_kernels.cpp
   list_memory.cpp

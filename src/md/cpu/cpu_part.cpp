@@ -1,9 +1,10 @@
-#include <array>
 #include <bit>
+#include <cmath>
+#include <functional>
 #include <utility>
-#include <vector>
 
 #include "md/cpu/cpu_engine.hpp"
+#include "md/cpu/joint_moves.hpp"
 #include "md/cpu/stepper.hpp"
 #include "md/ranks/host_machine.hpp"
 #include "md/ranks/machine_part.hpp"
@@ -12,21 +13,6 @@ namespace warpstep::md::cpu {
 namespace {
 
 using parallel::Reduction;
-
-/// A pair across a cut is computed on both its ranks. So each rank gives twice its other pairs, and
-/// the total is halved, which is exact.
-void count_in_halves(Total& own, const Total& with_ghosts) {
-  own.merge(own);
-  own.merge(with_ghosts);
-}
-
-void halve(Total& even) {
-  for (std::size_t digit = even.digits.size() - 1; digit > 0; --digit) {
-    even.digits[digit - 1] += (even.digits[digit] & 1) << 32;
-    even.digits[digit] >>= 1;
-  }
-  even.digits[0] >>= 1;
-}
 
 /// Only the calling thread talks to other ranks, between parallel regions.
 template <class Real>
@@ -49,6 +35,7 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
   }
 
   void set_interactions(const Setting& setting) override {
+    is_ahead_ = false;
     stepper_.system.set_interactions(setting);
   }
 
@@ -101,7 +88,8 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
   }
 
   void refresh_ghosts() override {
-    refresh([](auto /*move_on*/) {});
+    is_ahead_ = false;
+    refresh(step_now(), [](auto /*move_on*/) {});
   }
 
   void gauge() override {
@@ -125,24 +113,40 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
     return true;
   }
 
+  /// Pair forces need nothing that a step sums, so the next step's are begun while the ranks join
+  /// their moves. A rank that is held up for less than that takes then holds up no other.
   void step(bool fresh) override {
-    const auto sum_own_pairs = [this](auto move_on) {
-      move_on();
-      stepper_.in_parallel([this](Progress<Real>& own) {
-        stepper_.set_step_rule(own);
-        stepper_.sum_forces(own.instant, stepper_.domains());
-      });
-    };
-    fresh ? sum_own_pairs([] {}) : refresh(sum_own_pairs);
-
+    const std::int64_t step = step_now();
+    if (fresh) {
+      sum_own_pairs(step, [] {});
+    } else if (!is_ahead_) {
+      refresh(step, [&](auto move_on) { sum_own_pairs(step, move_on); });
+    }
     Moves moves;
     stepper_.in_parallel([&](Progress<Real>& own) {
+      stepper_.set_step_rule(own);
       stepper_.sum_forces(own.instant, stepper_.ghost_domains());
       const Moves found = stepper_.move(own.instant);
       if (omp_get_thread_num() == 0) moves = found;
     });
-    join(moves);
-    stepper_.arrive(stepper_.progress, moves);
+    Vec3<Total> ghosts_virial{};
+    for (const Domain<Real>& domain : stepper_.ghost_domains()) {
+      moves.blown_up = std::min(moves.blown_up, domain.unsummable);
+      for (int axis = 0; axis < 3; ++axis) ghosts_virial[axis].merge(domain.virial[axis]);
+    }
+    moves.blown_up = territory_.name_of(moves.blown_up);
+
+    Progress<Real>& progress = stepper_.progress;
+    JointMoves joint(ranks_, moves, progress.instant.rule.sums,
+                     stepper_.system.integrator.sums_virial() ? &ghosts_virial : nullptr);
+    is_ahead_ = can_start_ahead();
+    if (is_ahead_) {
+      refresh(step + 1,
+              [&](auto move_on) { sum_own_pairs(step + 1, [&] { move_on(), joint.move_on(); }); });
+    }
+    const double farthest = progress.farthest;
+    is_ahead_ &= stepper_.arrive(progress, joint.finish());
+    stride_ = std::abs(progress.farthest - farthest);
   }
 
   [[nodiscard]] ranks::Standing standing() const override {
@@ -198,8 +202,8 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
   }
 
   template <class Meanwhile>
-  void refresh(Meanwhile meanwhile) {
-    Motion<Real>& motion = stepper_.system.particles.motion(step_now());
+  void refresh(std::int64_t step, Meanwhile meanwhile) {
+    Motion<Real>& motion = stepper_.system.particles.motion(step);
     const bool rubs = stepper_.system.integrator.friction_cutoff > 0;
     territory_.refresh(
         rubs ? 2 : 1,
@@ -215,34 +219,30 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
         });
   }
 
-  /// Makes one rank's moves those of all.
-  void join(Moves& moves) {
-    Vec3<Total> with_ghosts{};
-    for (const Domain<Real>& domain : stepper_.ghost_domains()) {
-      moves.blown_up = std::min(moves.blown_up, domain.unsummable);
-      for (int axis = 0; axis < 3; ++axis) with_ghosts[axis].merge(domain.virial[axis]);
-    }
-    std::array<std::int64_t, 3> most = {std::bit_cast<std::int64_t>(moves.farthest2),
-                                        moves.outgrown, ~territory_.name_of(moves.blown_up)};
-    ranks_.reduce(most, Reduction::max);
-    moves.farthest2 = std::bit_cast<double>(most[0]);
-    moves.outgrown = most[1] != 0;
-    moves.blown_up = ~static_cast<std::uint32_t>(most[2]);
+  /// `move_on` is called by the calling thread, which has the first domain.
+  void sum_own_pairs(std::int64_t step, const std::function<void()>& move_on) {
+    FirstFailure failure;
+    std::function<void()>& meanwhile = stepper_.domains().front().meanwhile;
+    meanwhile = [&] { failure.attempt(move_on); };
+    stepper_.in_parallel([&](Progress<Real> own) {
+      own.moment.step = own.instant.step = step;
+      stepper_.set_step_rule(own);
+      stepper_.sum_forces(own.instant, stepper_.domains());
+    });
+    meanwhile = nullptr;
+    failure.rethrow();
+  }
 
-    const std::uint32_t wanted = stepper_.progress.instant.rule.sums;
-    if (wanted == 0) return;
-    std::vector<Total> sums(moves.sums.begin(), moves.sums.begin() + std::bit_width(wanted));
-    const int axes = stepper_.system.integrator.sums_virial() ? 3 : 0;
-    for (int axis = 0; axis < axes; ++axis) {
-      count_in_halves(sums.emplace_back(moves.virial[axis]), with_ghosts[axis]);
-    }
-    ranks::join_sums(sums, ranks_);
-    for (int axis = axes - 1; axis >= 0; --axis, sums.pop_back())
-      halve(moves.virial[axis] = sums.back());
-    std::ranges::copy(sums, moves.sums.begin());
+  /// Whether the next step is likely to have this list, quantum and frame.
+  [[nodiscard]] bool can_start_ahead() const {
+    const Progress<Real>& progress = stepper_.progress;
+    return !stepper_.system.integrator.deforms() && (step_now() + 1) % gauge::interval != 0 &&
+           progress.farthest + 1.1 * stride_ < progress.skin / 2;
   }
 
   Stepper<Real> stepper_;
+  bool is_ahead_ = false;  ///< Whether the step has its ghosts and its own pairs' forces already.
+  double stride_ = 0;      ///< How much the last step added to the farthest move.
   ranks::Array<ranks::Spot> homes_;  ///< Of the owned particles, once they are sorted.
   ranks::Indices exports_, ghosts_;  ///< Those of the territory, as indices of the particles.
 };

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
 #include <span>
@@ -77,6 +78,10 @@ struct alignas(128) Domain {
   std::map<std::size_t, Vec3<ForceSum>> wide_given, wide_taken;
   std::uint32_t unsummable = no_particle;  ///< The smallest id with a term past summing.
   Vec3<Total> virial{};  ///< Under a barostat: r_a f_a over its pairs, in `force_quantum`.
+
+  /// If set, it is called every 1,024 particles of the pair loop. MPI moves only while it is
+  /// called.
+  std::function<void()> meanwhile;
 
   NearPairs<Real> near;
   /// While exclusions are masked: the last tile that each cluster was seen in, within its row.

@@ -291,7 +291,8 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
     const auto narrow = [&](int alarm) { return static_cast<std::uint32_t>(most[alarm]); };
     alarms = {narrow(0), narrow(1), narrow(2), narrow(3)};
     const std::size_t sums = std::bit_width(job_.integrator.sums_at(clock_.now.step));
-    if (sums > 0) ranks::join_sums(std::span(report.sums).first(sums), ranks_);
+    if (sums == 0) return;
+    ranks_.reduce(ranks::digits_of(std::span(report.sums).first(sums)), parallel::Reduction::sum);
   }
 
   int card_;

@@ -8,14 +8,9 @@ namespace warpstep::md::ranks {
 
 using parallel::Reduction;
 
-void join_sums(std::span<Total> sums, parallel::Communicator& ranks) {
-  ranks.reduce({sums.front().digits.data(), sums.size_bytes() / sizeof(std::int64_t)},
-               Reduction::sum);
-}
-
 void join(Measurement& measurement, parallel::Communicator& ranks) {
   auto sums = std::bit_cast<std::array<Total, sizeof(Totals) / sizeof(Total)>>(measurement.totals);
-  join_sums(sums, ranks);
+  ranks.reduce(digits_of(sums), Reduction::sum);
   measurement.totals = std::bit_cast<Totals>(sums);
   // Numbers that are not negative are in the order of their bits.
   std::array<std::int64_t, 2> most = {std::bit_cast<std::int64_t>(measurement.max_force2),

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <span>
 #include <vector>
 
 #include "core/device.hpp"
@@ -65,8 +65,12 @@ class Part {
   [[nodiscard]] virtual std::size_t memory() const = 0;
 };
 
+/// Sums are joined by adding these.
+inline std::span<std::int64_t> digits_of(std::span<Total> sums) {
+  return {reinterpret_cast<std::int64_t*>(sums.data()), sums.size_bytes() / sizeof(std::int64_t)};
+}
+
 // These make each rank's findings those of all ranks.
-void join_sums(std::span<Total> sums, parallel::Communicator& ranks);
 /// `overlapping` is a name.
 void join(Measurement& measurement, parallel::Communicator& ranks);
 void join(gauge::Readings& readings, parallel::Communicator& ranks);

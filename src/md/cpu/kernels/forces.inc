@@ -149,6 +149,7 @@ void sum_forces(System<Real>& system, const Instant<Real>& now, Domain<Real>& do
   std::size_t row_number = 0;
   for (std::size_t cluster = domain.particles.begin; cluster < domain.particles.end;
        cluster += cluster_size<Real>) {
+    if (cluster % 1024 == 0 && domain.meanwhile) domain.meanwhile();
     constexpr std::size_t line = 64 / sizeof(Fixed<Real>);
     if (cluster % line == 0)
       claim_for_writing(system.particles.motion(step + 1).coordinates, cluster);
