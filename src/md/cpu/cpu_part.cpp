@@ -107,9 +107,6 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
     stepper_.in_parallel(
         [&](Progress<Real>& own) { stepper_.rebuild(own, stepper_.skin_of(plan)); });
     if (sorts) follow_sort();
-    // A rank that is short of memory has a thinner skin, and all lists must go stale together.
-    progress.skin = std::bit_cast<double>(
-        -ranks_.reduce(-std::bit_cast<std::int64_t>(progress.skin), Reduction::max));
     return true;
   }
 
@@ -137,7 +134,7 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
     moves.blown_up = territory_.name_of(moves.blown_up);
 
     Progress<Real>& progress = stepper_.progress;
-    JointMoves joint(ranks_, moves, progress.instant.rule.sums,
+    JointMoves joint(ranks_, moves, progress.skin, progress.instant.rule.sums,
                      stepper_.system.integrator.sums_virial() ? &ghosts_virial : nullptr);
     is_ahead_ = can_start_ahead();
     if (is_ahead_) {
@@ -145,7 +142,9 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
               [&](auto move_on) { sum_own_pairs(step + 1, [&] { move_on(), joint.move_on(); }); });
     }
     const double farthest = progress.farthest;
-    is_ahead_ &= stepper_.arrive(progress, joint.finish());
+    moves = joint.finish();
+    progress.skin = shared_skin_ = joint.thinnest_skin();
+    is_ahead_ &= stepper_.arrive(progress, moves);
     stride_ = std::abs(progress.farthest - farthest);
   }
 
@@ -237,12 +236,13 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
   [[nodiscard]] bool can_start_ahead() const {
     const Progress<Real>& progress = stepper_.progress;
     return !stepper_.system.integrator.deforms() && (step_now() + 1) % gauge::interval != 0 &&
-           progress.farthest + 1.1 * stride_ < progress.skin / 2;
+           progress.farthest + 1.1 * stride_ < shared_skin_ / 2;
   }
 
   Stepper<Real> stepper_;
-  bool is_ahead_ = false;  ///< Whether the step has its ghosts and its own pairs' forces already.
-  double stride_ = 0;      ///< How much the last step added to the farthest move.
+  bool is_ahead_ = false;   ///< Whether the step has its ghosts and its own pairs' forces already.
+  double shared_skin_ = 0;  ///< Of the last step. Unlike a new list's, it is the same on all ranks.
+  double stride_ = 0;       ///< How much the last step added to the farthest move.
   ranks::Array<ranks::Spot> homes_;  ///< Of the owned particles, once they are sorted.
   ranks::Indices exports_, ghosts_;  ///< Those of the territory, as indices of the particles.
 };

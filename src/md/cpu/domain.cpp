@@ -24,12 +24,17 @@ void Domain<Real>::assign_sums(std::size_t row_size, std::size_t cluster_size) {
   const std::size_t rows_in_cluster = cluster_size / row_size;
   const auto place_size = static_cast<std::uint32_t>(3 * row_size * cluster_size);
   std::vector<std::uint32_t> vacant;
-  std::uint32_t used = 0;
+  std::uint32_t used = with_ghosts ? place_size : 0;
 
   halo.clear();
   for (std::size_t first_row = 0; first_row < rows(); first_row += rows_in_cluster) {
     const std::span own(tiles.data() + row_starts[first_row],
                         tiles.data() + row_starts[first_row + rows_in_cluster]);
+    if (with_ghosts) {
+      for (Tile& tile : own) tile.sums = 0;
+      if (!are_bare(first_row, rows_in_cluster)) halo.push_back(own.front());
+      continue;
+    }
     for (Tile& tile : own) {
       const std::size_t cluster = tile.cluster >> cluster_bits;
       if (cluster >= sums_of_cluster_.size()) sums_of_cluster_.resize(cluster + 1, none);
@@ -38,16 +43,17 @@ void Domain<Real>::assign_sums(std::size_t row_size, std::size_t cluster_size) {
         if (vacant.empty()) vacant.push_back(std::exchange(used, used + place_size));
         place = vacant.back();
         vacant.pop_back();
-        if (tile.cluster < particles.begin || tile.cluster >= particles.end)
-          halo.push_back({tile.cluster, place});
+        if (tile.cluster >= particles.end) halo.push_back({tile.cluster, place});
       }
       tile.sums = place;
     }
     vacant.push_back(std::exchange(sums_of_cluster_[own.front().cluster >> cluster_bits], none));
   }
 
-  for (const Tile& tile : halo) sums_of_cluster_[tile.cluster >> cluster_bits] = none;
-  std::ranges::sort(halo, {}, &Tile::cluster);
+  if (!with_ghosts) {
+    for (const Tile& tile : halo) sums_of_cluster_[tile.cluster >> cluster_bits] = none;
+    std::ranges::sort(halo, {}, &Tile::cluster);
+  }
   sums.resize(used, bias);
   for (int axis = 0; axis < 3; ++axis) halo_forces[axis].resize(halo.size() * cluster_size);
   seconds = std::numeric_limits<double>::infinity();
@@ -84,9 +90,9 @@ std::size_t Domain<Real>::memory() const {
 }
 
 template <class Real>
-void share_equally(std::span<Domain<Real>> domains, IndexRange range) {
+void share_equally(std::span<Domain<Real>> domains, std::size_t size) {
   const auto cut = [&](std::size_t number) {
-    return range.begin + range.size() / max_lanes * number / domains.size() * max_lanes;
+    return size / max_lanes * number / domains.size() * max_lanes;
   };
   for (std::size_t number = 0; number < domains.size(); ++number) {
     domains[number].particles = {cut(number), cut(number + 1)};
@@ -133,8 +139,8 @@ void share_by_time(std::span<Domain<Real>> domains) {
 
 template struct Domain<float>;
 template struct Domain<double>;
-template void share_equally(std::span<Domain<float>>, IndexRange);
-template void share_equally(std::span<Domain<double>>, IndexRange);
+template void share_equally(std::span<Domain<float>>, std::size_t);
+template void share_equally(std::span<Domain<double>>, std::size_t);
 template bool shares_are_uneven(std::span<const Domain<float>>);
 template bool shares_are_uneven(std::span<const Domain<double>>);
 template void share_by_time(std::span<Domain<float>>);

@@ -39,7 +39,9 @@ struct Moves {
 ///
 /// The other end of a pair may belong to a later domain. Those clusters are the halo, and their
 /// owner collects their forces, so the work of joining the threads follows the domains' surface.
-/// A run of ghosts is a domain too. It lists their pairs with owned particles, and comes first.
+///
+/// On one of several ranks, a second domain lists a run's pairs with ghosts. What those do to the
+/// ghosts is dropped, and its halo is the run's own clusters that have such a pair.
 template <class Real>
 struct alignas(128) Domain {
   /// A narrow partial sum starts from this bias, and is good while it is in [0, 2 * bias): one test
@@ -55,6 +57,10 @@ struct alignas(128) Domain {
   /// Gives each tile its `sums`, and finds the halo. A cluster's place is used again once its own
   /// rows are past, so the sums in use stay in cache however large the domain is.
   void assign_sums(std::size_t row_size, std::size_t cluster_size);
+  /// Whether a cluster's rows, of which this is the first, have nothing but their own tiles.
+  [[nodiscard]] bool are_bare(std::size_t first_row, std::size_t count) const {
+    return row_starts[first_row + count] == row_starts[first_row] + count;
+  }
   /// Adds a term, in quanta, that the narrow sums cannot take.
   void add_wide(std::size_t index, std::uint32_t id, const Vec3d& term);
   /// The pair force on one of its particles, in quanta, once it has been collected.
@@ -62,6 +68,7 @@ struct alignas(128) Domain {
   [[nodiscard]] std::size_t memory() const;
 
   IndexRange particles;
+  bool with_ghosts = false;
   /// Each row opens with the tile of its own cluster, and goes on to later clusters only.
   /// A spare tile follows the last row, so that a loop may read one ahead.
   Column<Tile> tiles;
@@ -96,9 +103,9 @@ struct alignas(128) Domain {
   std::vector<std::uint32_t> sums_of_cluster_;
 };
 
-/// Cuts a range of whole vectors into equal runs.
+/// Cuts `size` particles into equal runs.
 template <class Real>
-void share_equally(std::span<Domain<Real>> domains, IndexRange range);
+void share_equally(std::span<Domain<Real>> domains, std::size_t size);
 
 /// Whether the slowest thread holds the others up by more than the noise of the clock.
 template <class Real>

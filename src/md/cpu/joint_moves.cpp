@@ -21,10 +21,11 @@ void halve(Total& even) {
 }
 
 // Numbers that are not negative are in the order of their bits.
-JointMoves::JointMoves(parallel::Communicator& ranks, const Moves& own, std::uint32_t wanted,
-                       const Vec3<Total>* with_ghosts)
+JointMoves::JointMoves(parallel::Communicator& ranks, const Moves& own, double skin,
+                       std::uint32_t wanted, const Vec3<Total>* with_ghosts)
     : ranks_(ranks),
-      most_{std::bit_cast<std::int64_t>(own.farthest2), own.outgrown, ~own.blown_up},
+      most_{std::bit_cast<std::int64_t>(own.farthest2), own.outgrown, ~own.blown_up,
+            -std::bit_cast<std::int64_t>(skin)},
       virial_axes_(with_ghosts != nullptr ? 3 : 0) {
   for (int axis = 0; axis < virial_axes_; ++axis) {
     count_in_halves(sums_.emplace_back(own.virial[axis]), (*with_ghosts)[axis]);
@@ -38,6 +39,8 @@ JointMoves::JointMoves(parallel::Communicator& ranks, const Moves& own, std::uin
 void JointMoves::move_on() {
   for (const auto& transfer : transfers_) transfer->done();
 }
+
+double JointMoves::thinnest_skin() const { return std::bit_cast<double>(-most_[3]); }
 
 Moves JointMoves::finish() {
   for (const auto& transfer : transfers_) ranks_.wait(*transfer);

@@ -20,17 +20,19 @@ class JointMoves {
  public:
   /// `blown_up` is a name, and `wanted` has a bit for each of the sums. The virial is joined if
   /// there is one `with_ghosts`.
-  JointMoves(parallel::Communicator& ranks, const Moves& own, std::uint32_t wanted,
+  JointMoves(parallel::Communicator& ranks, const Moves& own, double skin, std::uint32_t wanted,
              const Vec3<Total>* with_ghosts);
   JointMoves(const JointMoves&) = delete;
   JointMoves& operator=(const JointMoves&) = delete;
 
   void move_on();
   Moves finish();
+  /// After that. A rank that is short of memory has less, and all lists must go stale together.
+  [[nodiscard]] double thinnest_skin() const;
 
  private:
   parallel::Communicator& ranks_;
-  std::array<std::int64_t, 3> most_;
+  std::array<std::int64_t, 4> most_;
   int virial_axes_;
   std::vector<Total> sums_;  ///< The virial's, and then the step's.
   std::vector<std::unique_ptr<parallel::Transfer>> transfers_;

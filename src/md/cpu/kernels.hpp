@@ -19,7 +19,7 @@ struct Kernels {
   std::size_t row_size, cluster_size;
 
   /// Lists the tiles that hold a pair within `System::list_ranges`. The domain is in the
-  /// `own_tree`, which for ghosts is not the `tree` of their partners.
+  /// `own_tree`, which with ghosts is not the `tree` of their partners.
   void (*list_pairs)(const System<Real>& system, std::int64_t step, const BoxTree<Real>& own_tree,
                      const BoxTree<Real>& tree, Domain<Real>& domain);
   void (*sum_forces)(System<Real>& system, const Instant<Real>& now, Domain<Real>& domain);

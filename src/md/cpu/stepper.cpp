@@ -71,9 +71,10 @@ void Stepper<Real>::fit_to_particles() {
 
 template <class Real>
 void Stepper<Real>::share_particles() {
-  const Particles<Real>& particles = system.particles;
-  share_equally(domains(), {0, particles.size});
-  share_equally(ghost_domains(), {particles.size, particles.ghosts.end});
+  share_equally(domains(), system.particles.size);
+  share_equally(ghost_domains(), system.particles.size);
+  for (Domain<Real>& domain : domains()) domain.with_ghosts = false;
+  for (Domain<Real>& domain : ghost_domains()) domain.with_ghosts = true;
 }
 
 template <class Real>
@@ -128,13 +129,14 @@ bool Stepper<Real>::rebuild(Progress<Real>& own, double planned_skin) {
   if (omp_get_thread_num() == 0) {
     failure_.attempt([&] {
       share_by_time<Real>(domains());
+      share_by_time<Real>(ghost_domains());
       system.set_list(own.list_frame, own.skin);
     });
   }
   tree_.fit(team_, frame, coordinates, particles.overhangs);
   if (ghost_domain_count_ > 0) ghost_tree_.fit(team_, frame, coordinates, particles.overhangs);
   for_each(ghost_domains(), [&](Domain<Real>& domain) {
-    failure_.attempt([&] { kernels_.list_pairs(system, step, ghost_tree_, tree_, domain); });
+    failure_.attempt([&] { kernels_.list_pairs(system, step, tree_, ghost_tree_, domain); });
   });
   for_each(domains(), [&](Domain<Real>& domain) {
     particles.drop_anchors(step, domain.particles);

@@ -123,7 +123,7 @@ class Stepper {
   double most_skin_;  ///< That memory allows.
   SpatialOrder<Real> order_;
   BoxTree<Real> tree_, ghost_tree_;
-  std::vector<Domain<Real>> domains_;  ///< The ghosts' come first.
+  std::vector<Domain<Real>> domains_;  ///< Those with ghosts come first.
   std::size_t ghost_domain_count_ = 0;
   FirstFailure failure_;
 

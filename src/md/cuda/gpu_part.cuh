@@ -141,10 +141,9 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
       while (!builds_list(plan)) continue;
     } catch (const gpu::DoesNotFit&) {
       plan_.reset();
-      return false;
     }
     locate_ghosts();
-    return true;
+    return ranks_.reduce(plan_ ? 0 : 1, parallel::Reduction::max) == 0;
   }
 
   void step(bool fresh) override {

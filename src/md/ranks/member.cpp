@@ -19,7 +19,7 @@ using parallel::Reduction;
 
 /// Ghosts are kept this many usual cutoffs beyond the list's range, and particles change hands once
 /// one has moved half of that.
-constexpr double margin = 0.6;
+constexpr double margin = 0.9;
 
 /// Enough to place a cut within a hundredth of a domain.
 constexpr std::size_t sample_size = 8192;
@@ -102,7 +102,7 @@ bool Member::make_list(const tune::Plan& plan, tune::Cost& cost) {
   skin_ = std::get<double>(plan.at("skin")) / charter_.state.units.length;
   cover();
   const double start = seconds_now(), waited = ranks_.traffic().waiting_seconds;
-  const bool fits = ranks_.reduce(part_->make_list(plan) ? 0 : 1, Reduction::max) == 0;
+  const bool fits = part_->make_list(plan);
   listed_ = fits ? std::optional(plan) : std::nullopt;
   listed_at_ = standing().moment.step;
   const double seconds = seconds_now() - start;

@@ -43,7 +43,7 @@ class Part {
   /// Takes the particles off the engine, and returns a sample. `regroup` must follow.
   virtual std::vector<Spot> disband(std::size_t sample_size) = 0;
   virtual void gauge() = 0;
-  /// False, on this rank alone, if the plan does not fit its device.
+  /// False on all ranks if the plan does not fit some rank's device.
   virtual bool make_list(const tune::Plan& plan) = 0;
 
   virtual void regroup(const std::vector<Cut>& cuts, const Halo& halo) = 0;

@@ -146,9 +146,14 @@ void sum_forces(System<Real>& system, const Instant<Real>& now, Domain<Real>& do
   domain.virial = {};
   domain.near.rows = {};
 
-  std::size_t row_number = 0;
+  constexpr std::size_t rows_in_cluster = cluster_size<Real> / row_size<Real>;
+  std::size_t row_number = 0, closed = 0;
   for (std::size_t cluster = domain.particles.begin; cluster < domain.particles.end;
        cluster += cluster_size<Real>) {
+    if (domain.with_ghosts && domain.are_bare(row_number, rows_in_cluster)) {
+      row_number += rows_in_cluster;
+      continue;
+    }
     if (cluster % 1024 == 0 && domain.meanwhile) domain.meanwhile();
     constexpr std::size_t line = 64 / sizeof(Fixed<Real>);
     if (cluster % line == 0)
@@ -156,12 +161,6 @@ void sum_forces(System<Real>& system, const Instant<Real>& now, Domain<Real>& do
     claim_for_writing(domain.halo_forces,
                       (cluster - domain.particles.begin) / cluster_size<Real> * line);
 
-    constexpr std::size_t rows = cluster_size<Real> / row_size<Real>;
-    if (cluster >= system.particles.size &&
-        domain.row_starts[row_number + rows] == domain.row_starts[row_number] + rows) {
-      row_number += rows;  // These ghosts meet nobody.
-      continue;
-    }
     const Tile own_tile = domain.row(row_number).front();
     Vec3<Integers<Real>> from_rows{zero, zero, zero};
     for (std::size_t within = 0; within < cluster_size<Real>; within += row_size<Real>) {
@@ -180,9 +179,18 @@ void sum_forces(System<Real>& system, const Instant<Real>& now, Domain<Real>& do
                                          from_rows[axis]);
       }
     }
-    close_cluster<Real>(cluster_sums + own_tile.sums, from_rows, system.particles.forces, cluster);
+    if (domain.with_ghosts) {
+      for (int axis = 0; axis < 3; ++axis) {
+        hn::Store(biases<Real>(), fixed_tag<Real>, cluster_sums + axis * lanes<Real>);
+      }
+      close_cluster<Real>(cluster_sums, from_rows, domain.halo_forces,
+                          closed++ * cluster_size<Real>);
+    } else {
+      close_cluster<Real>(cluster_sums + own_tile.sums, from_rows, system.particles.forces,
+                          cluster);
+    }
   }
-  for (std::size_t number = 0; number < domain.halo.size(); ++number) {
+  for (std::size_t number = closed; number < domain.halo.size(); ++number) {
     close_cluster<Real>(cluster_sums + domain.halo[number].sums, {zero, zero, zero},
                         domain.halo_forces, number * cluster_size<Real>);
   }

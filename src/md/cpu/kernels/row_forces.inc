@@ -24,8 +24,9 @@ class DirectForces {
       : row_(system.particles, now.step, domain.particles.begin + number * row_size<Real>),
         tiles_(domain.row(number)),
         masks_(&domain.masks[domain.row_starts[number]]),
-        all_masked_(system.wiring.exclusions.any() || row_.first() < system.particles.first ||
-                    row_.first() >= system.particles.size),
+        all_masked_(
+            system.wiring.exclusions.any() || row_.first() < system.particles.first ||
+            (domain.with_ghosts && tiles_.data()[1].cluster < system.particles.ghosts.begin)),
         shifts_force_(any_box && system.rules->table.shifts_force),
         metric_(broadcast(now.geometry.metric)),
         table_rows_(row_.table_rows(system.rules->table.types)),

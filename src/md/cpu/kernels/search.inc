@@ -157,7 +157,7 @@ void mask_partners(const Particles<Real>& particles, const Rows<std::uint32_t>& 
   }
   for (std::size_t within = 0; within < row_size<Real>; ++within) {
     const std::size_t index = domain.particles.begin + number * row_size<Real> + within;
-    if (particles.id(index) == no_particle) continue;
+    if (index < particles.first) continue;
     // Partners are stored by id, which has nothing to do with the order of the particles.
     if (index + 32 < particles.size) {
       __builtin_prefetch(&partners.starts[particles.id(index + 32)]);
@@ -175,7 +175,7 @@ void mask_partners(const Particles<Real>& particles, const Rows<std::uint32_t>& 
   }
 }
 
-/// Ghosts meet neither each other nor the padding before the `first` owned particle.
+/// Such a row meets neither its own cluster nor the padding before the `first` ghost.
 template <class Real>
 void mask_ghost_row(std::span<const Tile> tiles, std::span<std::uint16_t> masks,
                     std::size_t first) {
@@ -191,8 +191,6 @@ template <class Real>
 void mask_tiles(const System<Real>& system, Domain<Real>& domain) {
   const Particles<Real>& particles = system.particles;
   const ExclusionList& exclusions = system.wiring.exclusions;
-  const bool of_ghosts = domain.particles.begin >= particles.size;
-  const std::size_t first_real = of_ghosts ? particles.ghosts.begin : particles.first;
   domain.masks.assign(domain.row_starts.back(), (1U << lanes<Real>)-1);
   if (exclusions.rows.any())
     domain.tile_of_cluster.resize(particles.ghosts.end / cluster_size<Real>);
@@ -202,12 +200,12 @@ void mask_tiles(const System<Real>& system, Domain<Real>& domain) {
                           domain.row(number).size());
     const auto later = row_indices<Real>(first % cluster_size<Real>) < cluster_indices<Real>(0);
     masks[0] = to_bits<Real>(hn::RebindMask(real_tag<Real>, later));
-    if (first < first_real) {
+    if (first < particles.first) {
       const unsigned real_lanes =
-          ~0U << std::min(first_real - first, row_size<Real>) * cluster_size<Real>;
+          ~0U << std::min(particles.first - first, row_size<Real>) * cluster_size<Real>;
       for (std::uint16_t& mask : masks) mask &= real_lanes;
     }
-    if (of_ghosts) mask_ghost_row<Real>(domain.row(number), masks, particles.first);
+    if (domain.with_ghosts) mask_ghost_row<Real>(domain.row(number), masks, particles.ghosts.begin);
     if (!exclusions.any()) continue;
     if (exclusions.rows.any()) mask_partners(particles, exclusions.rows, number, domain);
     for (const Column<Fixed<Real>>& labels : particles.labels) {
