@@ -106,37 +106,45 @@ class ThreadTransport final : public parallel::Transport {
     bool done() override { return finished = finished || poll(); }
   };
 
-  Started post(int channel, std::span<const Outgoing> sends, std::vector<Incoming> receives,
+  Started post(int channel, std::span<const Outgoing> sends, const std::vector<Incoming>& receives,
                std::function<void()> then) {
     const std::scoped_lock lock(office_.mutex);
     for (const auto& [to, data, bytes] : sends) {
       const auto* first = static_cast<const std::byte*>(data);
       if (bytes > 0) office_.parcels[{to, channel, rank_}].emplace_back(first, first + bytes);
     }
+    const auto left = std::make_shared<int>(0);
+    for (const Incoming& each : receives) {
+      if (each.bytes > 0) expected_[{rank_, channel, each.rank}].emplace_back(each, left), ++*left;
+    }
     auto transfer = std::make_unique<Polled>();
-    transfer->poll = [this, channel, left = std::move(receives),
-                      finish = std::move(then)]() mutable {
+    transfer->poll = [this, left, finish = std::move(then)] {
       const bool closed = office_.closed;
-      while (!left.empty() && deliver(channel, left.front())) left.erase(left.begin());
-      if (left.empty()) finish();
-      if (!left.empty() && closed) throw parallel::RankFailure("The leader has gone.");
-      return left.empty();
+      deliver();
+      if (*left == 0) finish();
+      if (*left > 0 && closed) throw parallel::RankFailure("The leader has gone.");
+      return *left == 0;
     };
     return transfer;
   }
 
-  bool deliver(int channel, const Incoming& incoming) {
-    if (incoming.bytes == 0) return true;
+  /// As in MPI, parcels go to the receives in the order in which those were begun.
+  void deliver() {
     const std::scoped_lock lock(office_.mutex);
-    auto& queue = office_.parcels[{rank_, channel, incoming.rank}];
-    if (queue.empty()) return false;
-    if (queue.front().size() != incoming.bytes)
-      throw std::logic_error("Two ranks disagree on a size.");
-    std::memcpy(incoming.data, queue.front().data(), incoming.bytes);
-    queue.pop_front();
-    return true;
+    for (auto& [route, receives] : expected_) {
+      auto& parcels = office_.parcels[route];
+      for (; !receives.empty() && !parcels.empty(); receives.pop_front(), parcels.pop_front()) {
+        const auto& [incoming, left] = receives.front();
+        if (parcels.front().size() != incoming.bytes)
+          throw std::logic_error("Two ranks disagree on a size.");
+        std::memcpy(incoming.data, parcels.front().data(), incoming.bytes);
+        --*left;
+      }
+    }
   }
 
+  /// Each with the count of receives that its transfer still waits for.
+  std::map<PostOffice::Route, std::deque<std::pair<Incoming, std::shared_ptr<int>>>> expected_;
   PostOffice& office_;
   int rank_, size_;
 };
