@@ -54,38 +54,6 @@ int SpatialOrder<Real>::longest_axis(IndexRange range) const {
   return static_cast<int>(std::ranges::max_element(lengths) - lengths.begin());
 }
 
-/// `std::nth_element` mispredicts a branch for every other point, and this for none.
-template <class Real>
-void SpatialOrder<Real>::cut_at(std::size_t cut, IndexRange range, int axis) {
-  Point* const points = points_.data();
-  const auto bring_forward = [&](auto is_early) {
-    std::size_t early_end = range.begin;
-    for (std::size_t index = range.begin; index < range.end; ++index) {
-      const Point point = points[index];
-      const bool early = is_early(points[index].coordinates[axis]);
-      points[index] = points[early_end];
-      points[early_end] = point;
-      early_end += early ? 1 : 0;
-    }
-    return early_end;
-  };
-  auto dice = static_cast<std::uint32_t>(cut);
-  const auto any_coordinate = [&] {
-    dice = dice * 1664525 + 1013904223;
-    return points[range.begin + (dice * range.size() >> 32)].coordinates[axis];
-  };
-  while (range.begin < cut && cut < range.end) {
-    const Fixed<Real> a = any_coordinate(), b = any_coordinate(), c = any_coordinate();
-    const Fixed<Real> pivot = std::max(std::min(a, b), std::min(std::max(a, b), c));
-    std::size_t middle = bring_forward([pivot](Fixed<Real> at) { return at < pivot; });
-    if (middle == range.begin) {
-      middle = bring_forward([pivot](Fixed<Real> at) { return at == pivot; });
-      if (cut <= middle) return;
-    }
-    (cut < middle ? range.end : range.begin) = middle;
-  }
-}
-
 template <class Real>
 void SpatialOrder<Real>::split(IndexRange range) {
   const std::size_t last = range.end - 1;
@@ -97,7 +65,11 @@ void SpatialOrder<Real>::split(IndexRange range) {
     return;
   }
   const std::size_t cut = last & ~(alignment - 1);
-  cut_at(cut, range, longest_axis(range));
+  const int axis = longest_axis(range);
+  Point* points = points_.data();
+  std::nth_element(
+      points + range.begin, points + cut, points + range.end,
+      [axis](const Point& a, const Point& b) { return a.coordinates[axis] < b.coordinates[axis]; });
   if (cut - range.begin >= smallest_task) {
 #pragma omp task
     split({range.begin, cut});

@@ -30,8 +30,6 @@ class SpatialOrder {
   };
 
   [[nodiscard]] int longest_axis(IndexRange range) const;
-  /// Leaves no point before `cut` further along the axis than any after.
-  void cut_at(std::size_t cut, IndexRange range, int axis);
   void split(IndexRange range);
 
   Vec3d widths_{};
