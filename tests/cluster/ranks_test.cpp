@@ -4,7 +4,6 @@
 #include <string>
 #include <tuple>
 
-#include "cluster/cpu/borders.hpp"
 #include "cluster/support.hpp"
 #include "support/thread_ranks.hpp"
 
@@ -166,40 +165,10 @@ TEST_P(ClusterRanks, SendNothingForSmallBlocks) {
   });
 }
 
-TEST(Borders, StayForEqualRanksAndSettleWhereUnequalOnesTakeAsLong) {
-  cluster::cpu::Borders borders(7000, 3);
-  borders.follow(std::array{1.0, 1.02, 0.99});
-  EXPECT_EQ(borders[1], 2333);
-  const auto sum_at = [&](std::array<double, 3> seconds_for_a_slot) {
-    for (int part = 0; part < 3; ++part)
-      seconds_for_a_slot[part] *= static_cast<double>(borders[part + 1] - borders[part]);
-    borders.follow(seconds_for_a_slot);
-  };
-  for (int sum = 0; sum < 8; ++sum) sum_at({4, 1, 2});
-  EXPECT_NEAR(borders[1], 1000, 100);
-  EXPECT_NEAR(borders[2], 5000, 100);
-  for (int sum = 0; sum < 50; ++sum) sum_at({1e9, 1, 1});
-  EXPECT_GT(borders[1], 200) << "A rank that has paused must be timed again.";
-  EXPECT_EQ(borders[3], 7000);
-}
-
-// Every block holds all bodies and is timed, and ranks that share cores never take equally long.
-TEST(Borders, MoveBetweenBlocksAndChangeNoBit) {
-  const Setting setting = best_settings().front();
-  const cluster::System system = plummer(2600, 100);
-  const cluster::Stage stage{.duration = 0x1p-13, .max_dt = 0x1p-17};
-  cluster::Simulation alone(system, stage, setting.device);
-  run(alone);
-  divided(5, system, stage, setting, [&](cluster::Simulation& simulation, auto&) {
-    run_to(simulation, stage.duration, sharing_all(simulation, 5));
-    EXPECT_TRUE(all_results(simulation) == all_results(alone));
-  });
-}
-
 // With a leaf each, two ranks sum this block in two slices.
 TEST(LongBlocks, AreDealtOutAnewMidway) {
   const Setting setting = best_settings().front();
-  const cluster::System system = plummer(1024, 9000);
+  const cluster::System system = plummer(1024, 17'000);
   const cluster::Stage stage{.duration = 0x1p-20, .max_dt = 0x1p-20};
   cluster::Simulation alone(system, stage, setting.device);
   run(alone);

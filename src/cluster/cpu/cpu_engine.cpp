@@ -34,15 +34,14 @@ class CpuEngine final : public Engine {
     for (std::uint32_t place = 0; place < bodies_.size(); ++place) {
       if (levels_[place] != removed) by_level_[levels_[place]].push_back(place);
     }
-    if (ranks_ == nullptr && table_.divide(1)) store_sources();
+    if (ranks_ == nullptr) divide_sources(1);
   }
 
   void advance(std::int64_t work, std::int64_t limit, const tune::Plan& plan) override {
     const auto threads = static_cast<int>(std::get<std::int64_t>(plan.at("threads")));
     const std::int64_t shared_pairs = std::get<std::int64_t>(plan.at("shared_pairs"));
     const int rank_count = ranks_ != nullptr ? ranks_->size() : 1;
-    if (ranks_ != nullptr && table_.divide(std::get<std::int64_t>(plan.at("source_parts"))))
-      store_sources();
+    if (ranks_ != nullptr) divide_sources(std::get<std::int64_t>(plan.at("source_parts")));
     const double start = omp_get_wtime();
     std::int64_t done = 0;
 
@@ -125,10 +124,9 @@ class CpuEngine final : public Engine {
     [[nodiscard]] std::size_t size() const { return end - begin; }
   };
 
-  /// About a tenth of a second's worth, or less so that the leaves' sums stay in the cache and the
-  /// borders keep up with the ranks' speeds.
+  /// About a tenth of a second's worth, or less so that the leaves' sums stay in the cache.
   [[nodiscard]] std::size_t slice_size(std::size_t threads) const {
-    return threads * (64 + (table_.keeps_all() ? 1U << 26 : 1U << 22) / (scheme_.stars + 1));
+    return threads * (64 + (table_.keeps_all() ? 1U << 26 : 1U << 23) / (scheme_.stars + 1));
   }
 
   static std::int32_t label_of(std::uint32_t place) { return static_cast<std::int32_t>(place); }
@@ -145,7 +143,8 @@ class CpuEngine final : public Engine {
 
   [[nodiscard]] bool watches() const { return scheme_.watch != Watch::none; }
 
-  void store_sources() {
+  void divide_sources(std::int64_t most_parts) {
+    if (!table_.divide(most_parts)) return;
     predicted_ = false;
     for (std::uint32_t star = 0; star < scheme_.stars; ++star) {
       if (!table_.keeps(star)) continue;
@@ -213,7 +212,6 @@ class CpuEngine final : public Engine {
     if (slice_.is_divided && watches()) pool_slice(sequels_);
     predicted_ = slice_.end < block_.size();
     if (slice_.end == block_.size()) file_block();
-    if (table_.rebalance()) store_sources();
   }
 
   void file_sequels() {

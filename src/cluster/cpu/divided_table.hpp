@@ -1,7 +1,5 @@
 #pragma once
 
-#include <omp.h>
-
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -10,7 +8,6 @@
 #include <tuple>
 #include <vector>
 
-#include "cluster/cpu/borders.hpp"
 #include "cluster/cpu/source_table.hpp"
 #include "core/first_failure.hpp"
 #include "parallel/communicator.hpp"
@@ -20,10 +17,9 @@ namespace warpstep::cluster::cpu {
 /// The sources that one rank keeps, and its part in a sum over all of them.
 ///
 /// The ranks stand in rows. A row takes a run of the targets, and each of its ranks a run of the
-/// leaves, which alone it predicts. A border may fall within a leaf, whose targets are then split
-/// in that proportion. Each leaf's own sum goes to the rank whose `equal_share` holds the target,
-/// and is joined there in the order of a lone process. A row of one rank keeps all sources and
-/// sends nothing.
+/// leaves, which alone it predicts. Each leaf's own sum then goes to the rank whose `equal_share`
+/// holds the target, and is joined there in the order of a lone process. A row of one rank keeps
+/// all sources and sends nothing.
 template <class Real>
 class DividedTable {
  public:
@@ -33,7 +29,6 @@ class DividedTable {
       : table_(target),
         ranks_(ranks),
         slots_(slots),
-        borders_(slots, 1),
         words_(watch == Watch::none ? words_of<Watch::none> : words_of<Watch::swept>) {}
 
   /// Makes rows of at most so many ranks. Returns whether the sources must be stored anew.
@@ -41,18 +36,18 @@ class DividedTable {
     const int size = ranks_ != nullptr ? ranks_->size() : 1;
     auto parts = static_cast<int>(std::clamp<std::int64_t>(most_parts, 1, size));
     while (size % parts != 0) --parts;
-    if (parts != borders_.parts()) borders_ = Borders(slots_, parts);
-    return fit_borders();
+    if (parts == parts_) return false;
+    parts_ = parts;
+    first_leaves_.assign(parts + 1, leaves_in(slots_));
+    for (int part = 0; part < parts; ++part)
+      first_leaves_[part] = parallel::equal_share(leaves_in(slots_), part, parts).first;
+    const int own = ranks_ != nullptr ? ranks_->rank() % parts : 0;
+    first_slot_ = first_leaves_[own] * leaf_size;
+    table_.resize(std::min(first_leaves_[own + 1] * leaf_size, slots_) - first_slot_);
+    return true;
   }
 
-  /// By one thread, after each sum. Returns the same.
-  [[nodiscard]] bool rebalance() {
-    if (seconds_.empty()) return false;
-    borders_.follow(seconds_);
-    return fit_borders();
-  }
-
-  [[nodiscard]] bool keeps_all() const { return borders_.parts() == 1; }
+  [[nodiscard]] bool keeps_all() const { return parts_ == 1; }
   [[nodiscard]] bool keeps(std::size_t slot) const { return slot - first_slot_ < table_.size(); }
   void store(const Source& source) { table_.store(source.slot - first_slot_, source); }
   void move(std::size_t slot, const Orbit& orbit, double time) {
@@ -62,22 +57,24 @@ class DividedTable {
   /// By one thread, before each sum. Only a table that keeps all can do without the other ranks.
   void prepare(std::size_t targets, bool with_others) {
     std::tie(first_, end_) = with_others ? share_of(targets, ranks_->rank()) : Range{0, targets};
-    seconds_.clear();
     if (keeps_all()) return;
-    const int first_rank = ranks_->rank() - own_part();
+    const int first_rank = ranks_->rank() / parts_ * parts_;
     row_first_ = share_of(targets, first_rank).first;
-    probes_.resize(share_of(targets, first_rank + borders_.parts() - 1).second - row_first_);
-    cells_.resize(probes_.size());
-    grow(given_, probes_.size() * table_.leaves() * words_);
+    probes_.resize(share_of(targets, first_rank + parts_ - 1).second - row_first_);
+    const std::size_t target_words = table_.leaves() * words_;
+    grow(given_, probes_.size() * target_words);
     grow(taken_, (end_ - first_) * leaves_in(slots_) * words_);
     sends_.clear();
     receives_.clear();
-    for (int part = 0; part < borders_.parts(); ++part) {
-      address(first_rank + part, part, share_of(targets, first_rank + part));
+    for (int part = 0; part < parts_; ++part) {
+      const auto [first, end] = share_of(targets, first_rank + part);
+      sends_.push_back({first_rank + part, given_.data() + (first - row_first_) * target_words,
+                        (end - first) * target_words * sizeof(Real)});
+      const std::size_t first_leaf = first_leaves_[part], end_leaf = first_leaves_[part + 1];
+      const std::size_t leaf_words = (end_ - first_) * words_;
+      receives_.push_back({first_rank + part, taken_.data() + first_leaf * leaf_words,
+                           (end_leaf - first_leaf) * leaf_words * sizeof(Real)});
     }
-    // A smaller sum would be timed badly, and would not repay a change of leaves.
-    if (probes_.size() >= 512 && probes_.size() * slots_ / borders_.parts() >= 1U << 20)
-      address_times(first_rank);
   }
 
   /// As `SourceTable::sum`, but `take` is called only for this rank's share of the targets.
@@ -101,11 +98,6 @@ class DividedTable {
  private:
   using Range = std::pair<std::size_t, std::size_t>;
 
-  /// Where a target's sums lie among those given, leaf after leaf.
-  struct Cells {
-    std::size_t first, stride;
-  };
-
   /// In one leaf's sum: its terms, and then its neighbour's gap and place in the leaf.
   template <Watch watch>
   static constexpr std::size_t words_of = term_count<watch> + (watch == Watch::none ? 0 : 2);
@@ -118,69 +110,13 @@ class DividedTable {
     return parallel::equal_share(targets, rank, ranks_->size());
   }
 
-  [[nodiscard]] int own_part() const { return keeps_all() ? 0 : ranks_->rank() % borders_.parts(); }
-
-  /// Returns whether this rank's leaves have changed.
-  bool fit_borders() {
-    const std::size_t first = borders_[own_part()] / leaf_size * leaf_size;
-    const std::size_t end = std::min(leaves_in(borders_[own_part() + 1]) * leaf_size, slots_);
-    if (first == first_slot_ && end - first == table_.size()) return false;
-    first_slot_ = first;
-    table_.resize(end - first);
-    return true;
-  }
-
-  /// How many of the leaves' sums for a run of the row's targets come before those of a part.
-  [[nodiscard]] std::size_t sums_before(int part, Range targets) const {
-    const std::size_t leaf = borders_[part] / leaf_size, within = borders_[part] % leaf_size;
-    const std::size_t width = std::min(leaf_size, slots_ - leaf * leaf_size);
-    const std::size_t cut = row_first_ + (within > 0 ? probes_.size() * within / width : 0);
-    const auto [first, end] = targets;
-    return leaf * (end - first) + std::clamp(cut, first, end) - first;
-  }
-
-  /// This rank's sums for such a run, counted from its own first leaf.
-  [[nodiscard]] Range own_sums(Range targets) const {
-    const std::size_t earlier = first_slot_ / leaf_size * (targets.second - targets.first);
-    return {sums_before(own_part(), targets) - earlier,
-            sums_before(own_part() + 1, targets) - earlier};
-  }
-
-  /// Lays out what goes to one rank of the row, which joins these `targets`, and what comes from
-  /// it.
-  void address(int rank, int part, Range targets) {
-    const std::size_t first = targets.first - row_first_, count = targets.second - targets.first;
-    const std::size_t start = first * table_.leaves();
-    for (std::size_t k = 0; k < count; ++k) cells_[first + k] = {start + k, count};
-    const auto [from, to] = own_sums(targets);
-    sends_.push_back(
-        {rank, given_.data() + (start + from) * words_, (to - from) * words_ * sizeof(Real)});
-    const std::size_t before = sums_before(part, {first_, end_});
-    const std::size_t sums = sums_before(part + 1, {first_, end_}) - before;
-    receives_.push_back({rank, taken_.data() + before * words_, sums * words_ * sizeof(Real)});
-  }
-
-  void address_times(int first_rank) {
-    seconds_.resize(borders_.parts());
-    for (int part = 0; part < borders_.parts(); ++part) {
-      sends_.push_back({first_rank + part, &own_seconds_, sizeof(double)});
-      receives_.push_back({first_rank + part, &seconds_[part], sizeof(double)});
-    }
-  }
-
   template <Watch watch, class Crew, class Take>
   void sum_in_row(Crew& crew, const SumRequest& request, FirstFailure& failure, Take take) {
-    const double start = omp_get_wtime();
-    const auto [first, end] = own_sums({row_first_, row_first_ + probes_.size()});
-    table_.sum_each_leaf(
-        crew, request, probes_, first, end,
-        [&](std::size_t k, std::size_t leaf, const Total& total) {
-          pack<watch>(total, &given_[(cells_[k].first + leaf * cells_[k].stride) * words_]);
-        });
-    crew.once([&] {
-      own_seconds_ = omp_get_wtime() - start;
-      failure.attempt([&] { ranks_->exchange(sends_, receives_); });
-    });
+    table_.sum_each_leaf(crew, request, probes_,
+                         [&](std::size_t k, std::size_t leaf, const Total& total) {
+                           pack<watch>(total, &given_[(k * table_.leaves() + leaf) * words_]);
+                         });
+    crew.once([&] { failure.attempt([&] { ranks_->exchange(sends_, receives_); }); });
     if (failure.failed()) return;
     crew.for_each(end_ - first_, [&](std::size_t own) { take(first_ + own, join<watch>(own)); });
   }
@@ -203,12 +139,15 @@ class DividedTable {
     constexpr std::size_t terms = term_count<watch>;
     std::array<double, terms> sums{};
     Candidate<double> neighbor;
-    for (std::size_t leaf = 0; leaf < leaves_in(slots_); ++leaf) {
-      const Real* words = &taken_[(leaf * (end_ - first_) + own) * words_];
-      for (std::size_t term = 0; term < terms; ++term) sums[term] += words[term];
-      if (watch == Watch::none || words[terms] == no_gap<Real>) continue;
-      const std::size_t slot = leaf * leaf_size + static_cast<std::size_t>(words[terms + 1]);
-      neighbor.consider({words[terms], static_cast<std::int32_t>(slot)});
+    for (int part = 0; part < parts_; ++part) {
+      const std::size_t first = first_leaves_[part], end = first_leaves_[part + 1];
+      const Real* words = taken_.data() + (first * (end_ - first_) + own * (end - first)) * words_;
+      for (std::size_t leaf = first; leaf < end; ++leaf, words += words_) {
+        for (std::size_t term = 0; term < terms; ++term) sums[term] += words[term];
+        if (watch == Watch::none || words[terms] == no_gap<Real>) continue;
+        const std::size_t slot = leaf * leaf_size + static_cast<std::size_t>(words[terms + 1]);
+        neighbor.consider({words[terms], static_cast<std::int32_t>(slot)});
+      }
     }
     return to_force(sums, neighbor.slot);
   }
@@ -216,19 +155,17 @@ class DividedTable {
   SourceTable<Real> table_;
   parallel::Communicator* ranks_;
   std::size_t slots_;
-  Borders borders_;
   std::size_t words_;
+  int parts_ = 0;
+  std::vector<std::size_t> first_leaves_;  ///< Of each part, and then the end.
   std::size_t first_slot_ = 0;
 
   // Of the present sum.
   std::size_t first_ = 0, end_ = 0;  ///< This rank's targets.
   std::size_t row_first_ = 0;
   std::vector<Probe<Real>> probes_;  ///< Of the row's targets.
-  std::vector<Cells> cells_;
-  std::vector<Real> given_;  ///< By the rank that they go to, then by leaf, then by target.
-  std::vector<Real> taken_;  ///< By leaf, then by target.
-  double own_seconds_ = 0;
-  std::vector<double> seconds_;  ///< Of each part. Empty if the sum is not timed.
+  std::vector<Real> given_;          ///< By target, then by leaf.
+  std::vector<Real> taken_;          ///< By part, then by target, then by leaf.
   std::vector<parallel::Outgoing> sends_;
   std::vector<parallel::Incoming> receives_;
 };

@@ -16,13 +16,9 @@ double cost_in_parts(const Workload& workload, int parts) {
   const auto stars = static_cast<double>(workload.stars);
   const double block = (stars + static_cast<double>(workload.tracers)) / (2 * std::cbrt(stars + 1));
   const double targets = block * parts / workload.ranks;
-  const double own = stars / parts;
-  // Only the ranks of one row make up for each other's changes of speed.
-  const double wait = 0.1 * (1 / std::sqrt(parts) - 1 / std::sqrt(workload.ranks));
-  const double sum = own * (12 + targets * (1 + wait)) + 150 * block;
-  if (parts == 1) return sum;
-  const double leaves = std::max(own / cpu::leaf_size, 1.0);
-  return sum + targets * (40 + 20 * leaves) + 2000.0 * (parts + 5);
+  const double leaves = std::ceil(static_cast<double>(cpu::leaves_in(workload.stars)) / parts);
+  const double sum = std::min(stars, leaves * cpu::leaf_size) * (12 + targets) + 150 * block;
+  return parts == 1 ? sum : sum + targets * (40 + 20 * leaves) + 2000.0 * (parts + 2);
 }
 
 /// A trial may see only small blocks, so it is offered nothing that would ruin the large ones.

@@ -92,23 +92,20 @@ class SourceTable {
     }
   }
 
-  /// Leaves the joining to the caller: `take(k, leaf, total)` is given one leaf's own sum. Of all
-  /// such sums, counted by leaf and then by target, it makes those from `first` to `end`.
+  /// Leaves the joining to the caller: `take(k, leaf, total)` is given each leaf's own sum.
   template <class Crew, class Take>
   void sum_each_leaf(Crew& crew, const SumRequest& request, std::span<const Probe<Real>> probes,
-                     std::size_t first, std::size_t end, Take take) {
+                     Take take) {
     if (request.predicts)
       crew.for_each(leaves(), [&](std::size_t leaf) { predict(leaf, request.time); });
-    crew.for_each(crew.size(), [&](std::size_t share) {
-      const std::size_t stop = first + (end - first) * (share + 1) / crew.size();
-      for (std::size_t next = first + (end - first) * share / crew.size(); next < stop;) {
-        const std::size_t leaf = next / probes.size(), target = next % probes.size();
-        const std::size_t count = std::min({few_targets, probes.size() - target, stop - next});
-        std::array<Total, few_targets> totals;
-        add_leaf(leaf, request, probes.subspan(target, count), totals.data());
-        for (std::size_t k = 0; k < count; ++k) take(target + k, leaf, totals[k]);
-        next += count;
-      }
+    const std::size_t batches = (probes.size() + few_targets - 1) / few_targets;
+    crew.for_each(leaves() * batches, [&](std::size_t task) {
+      const std::size_t leaf = task / batches;
+      const std::size_t first = task % batches * few_targets;
+      const std::size_t count = std::min(few_targets, probes.size() - first);
+      std::array<Total, few_targets> totals;
+      add_leaf(leaf, request, probes.subspan(first, count), totals.data());
+      for (std::size_t k = 0; k < count; ++k) take(first + k, leaf, totals[k]);
     });
   }
 
