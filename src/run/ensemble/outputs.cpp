@@ -168,23 +168,19 @@ void EnsembleOutputs::log(const EnsembleStage& stage) {
 
 void EnsembleOutputs::frame(const EnsembleStage& stage) {
   if (std::exchange(framed_, true)) return;
-  Lot all = shares_.whole(View::snapshot);
+  Lot all = shares_.whole(View::frame);
   if (stage.snapshots) tables_.append_snapshot(all);
   io::Systems systems = present_systems(model_, all);
   leave_out(all.state.snapshot.gone, systems);
   if (!frames_) frames_.emplace(folder_ / files::frames, io::Existing::keep);
   frames_->append(std::move(systems), shares_.counts().system_steps);
-  if (shares_.rank_count() > 1) {
-    frames_.reset();  // It keeps the masses of all systems.
-  } else if (constexpr std::size_t small = 8 << 20; all.bytes() < small) {
-    rest_of_last_frame_ = std::move(all);
-  }
+  if (shares_.rank_count() > 1) frames_.reset();  // It keeps the masses of all systems.
 }
 
 void EnsembleOutputs::write_findings() {
-  shares_.in_pieces(View::findings, [&](const Lot& piece) {
-    tables_.append_findings(piece);
-    for (const ensemble::RadialVelocity& each : piece.state.findings.radial_velocities) {
+  shares_.take_findings([&](const ensemble::Findings& findings, const io::Systems& names) {
+    tables_.append_findings(findings, names);
+    for (const ensemble::RadialVelocity& each : findings.radial_velocities) {
       passed_rv_times_.insert(each.time);
     }
   });

@@ -53,8 +53,6 @@ class EnsembleOutputs {
   Log log_;
   EnsembleTables tables_;
   std::optional<io::GravityWriter> frames_;
-  /// With this freed too, glibc would give back a small frame's pages and fault them in again.
-  Lot rest_of_last_frame_;
   // Whether the systems have been written since they last moved.
   bool logged_ = false;
   bool framed_ = false;

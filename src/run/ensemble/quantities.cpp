@@ -24,6 +24,7 @@ void Gauges::add(const Gauges& other) {
 Gauges gauges_of(const ensemble::Snapshot& snapshot, std::span<const double> start_times) {
   const ensemble::Ensemble& now = snapshot.ensemble;
   Gauges gauges;
+  gauges.active_errors.reserve(now.size());
   for (std::size_t system = 0; system < now.size(); ++system) {
     const bool is_active = now.statuses[system] != ensemble::Status::disabled;
     const double time = now.times[system];

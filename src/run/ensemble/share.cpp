@@ -97,12 +97,16 @@ std::monostate EnsembleShare::answer(const Tidy& /*order*/) {
 }
 
 Lot EnsembleShare::lot_for(View view) {
-  if (view == View::findings) return home_.with_findings(simulation_->take_findings());
+  if (view == View::findings) return home_.with_findings(take_findings());
   Lot lot = home_;
   if (view == View::state) {
     lot.state = simulation_->state();
     const ensemble::StageState& stage = lot.state.stage.value();
     lot.attach_records(record_starts(stage, stage_), ensemble::reader_of(stage.records));
+  } else if (view == View::frame) {
+    const ensemble::Snapshot& snapshot = simulation_->snapshot();
+    lot.state.snapshot.ensemble = snapshot.ensemble;
+    lot.state.snapshot.gone = snapshot.gone;
   } else {
     lot.state.snapshot = view == View::glance ? simulation_->glance() : simulation_->snapshot();
   }

@@ -25,6 +25,7 @@ class EnsembleShare final : public parallel::Servant {
   /// What a lot holds beside the names.
   enum class View : std::uint8_t {
     snapshot,
+    frame,     ///< Of the snapshot, the systems and which bodies are gone.
     glance,    ///< A snapshot that leaves no trace.
     state,     ///< Likewise.
     findings,  ///< It takes them, and leaves out the systems that have none.
@@ -108,6 +109,8 @@ class EnsembleShare final : public parallel::Servant {
   void take(Lot lot);
   /// Of all its systems.
   Lot lot_for(View view);
+  [[nodiscard]] const io::Systems& names() const { return home_.names; }
+  ensemble::Findings take_findings() { return simulation_->take_findings(); }
 
   std::monostate answer(const Open& order);
   std::optional<Fault> answer(const Begin& order);

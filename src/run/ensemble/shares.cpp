@@ -11,7 +11,7 @@ namespace {
 
 using Share = EnsembleShare;
 
-constexpr std::size_t bytes_in_a_piece = 4 << 20;
+constexpr std::size_t bytes_in_a_large_piece = 4 << 20;
 /// A shorter trial would mostly time the wait for the last rank, and so favour long turns.
 constexpr double shortest_shift = 2e-3;
 /// The tuner's promise to those who wait to stop a run.
@@ -19,10 +19,6 @@ constexpr double longest_shift = 0.1;
 /// About how fast ranks go through their records to make loans, or a card gives them up and takes
 /// them again.
 constexpr double bytes_relisted_per_second = 2e9;
-
-std::size_t systems_in_a_piece(std::size_t systems, std::size_t bytes) {
-  return 1 + systems / (1 + bytes / bytes_in_a_piece);
-}
 
 }  // namespace
 
@@ -62,8 +58,14 @@ EnsembleShares::EnsembleShares(Lot all, const std::optional<ensemble::Stage>& st
   if (stage) survey();
 }
 
+/// A small piece is copied within the cache, but each takes a message from every rank.
+std::size_t EnsembleShares::systems_in_a_piece(std::size_t bytes_in_all) const {
+  const std::size_t bytes = crew_ ? bytes_in_a_large_piece : bytes_in_a_large_piece / 16;
+  return 1 + systems_ / (1 + bytes_in_all / bytes);
+}
+
 void EnsembleShares::deal(Lot all) {
-  const std::size_t piece = systems_in_a_piece(all.size(), all.bytes());
+  const std::size_t piece = systems_in_a_piece(all.bytes());
   for (std::size_t first = 0; first < all.size(); first += piece) {
     std::vector<Lot> parts(rank_count(), all.blank());
     for (std::size_t system = first; system < std::min(first + piece, all.size()); ++system) {
@@ -194,7 +196,7 @@ void EnsembleShares::in_pieces(View view, const std::function<void(Lot)>& use) {
   for (const std::size_t each : ask(Share::Show{view})) bytes += each;
   if (bytes == 0) return;
   untidy_bytes_ = std::max(untidy_bytes_, bytes);
-  const std::size_t piece = systems_in_a_piece(systems_, bytes);
+  const std::size_t piece = systems_in_a_piece(bytes);
   for (std::size_t first = 0; first < systems_; first += piece) {
     use(join(ask(Share::Excerpt{first, first + piece})));
   }
@@ -212,8 +214,14 @@ Lot EnsembleShares::whole(View view) {
   return all;
 }
 
+void EnsembleShares::take_findings(
+    const std::function<void(const ensemble::Findings&, const io::Systems&)>& use) {
+  if (!crew_) return use(own_.take_findings(), own_.names());
+  in_pieces(View::findings, [&](const Lot& piece) { use(piece.state.findings, piece.names); });
+}
+
 void EnsembleShares::tidy() {
-  if (crew_ && std::exchange(untidy_bytes_, 0) > bytes_in_a_piece) ask(Share::Tidy{});
+  if (crew_ && std::exchange(untidy_bytes_, 0) > bytes_in_a_large_piece) ask(Share::Tidy{});
 }
 
 }  // namespace warpstep::run

@@ -48,9 +48,11 @@ class EnsembleShares {
 
   /// Of the snapshot.
   Gauges gauges();
-  /// Gives `use` the systems in order, a few megabytes at a time.
+  /// Gives `use` the systems in order, at most a few megabytes at a time.
   void in_pieces(View view, const std::function<void(Lot)>& use);
   Lot whole(View view);
+  /// Gives them to `use` in order, in one piece or several, with the names of what they count.
+  void take_findings(const std::function<void(const ensemble::Findings&, const io::Systems&)>& use);
   /// Has several ranks hand back the memory that the start and output have passed through.
   void tidy();
 
@@ -60,6 +62,7 @@ class EnsembleShares {
   /// Each rank's answer.
   template <class Order>
   auto ask(const Order& order);
+  [[nodiscard]] std::size_t systems_in_a_piece(std::size_t bytes_in_all) const;
   void deal(Lot all);
   void survey();
   void hear(const std::vector<Standing>& standings);

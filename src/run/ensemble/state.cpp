@@ -123,16 +123,15 @@ void serialize_single_values(Archive& archive, ensemble::State& state) {
   if (in_stage && archive.loading()) state.stage.emplace();
 }
 
-/// Records are stored, but not loaded.
+/// All but the records.
 void serialize_lists(Archive& archive, ensemble::State& state) {
   serialize(archive, state.snapshot);
   serialize(archive, state.history);
   serialize(archive, state.findings);
-  if (!state.stage) return;
-  serialize(archive, *state.stage);
-  if (!archive.loading()) archive.as<double>(records_name, std::as_const(state.stage->records));
+  if (state.stage) serialize(archive, *state.stage);
 }
 
+/// Likewise.
 void serialize(Archive& archive, ensemble::State& state) {
   serialize_single_values(archive, state);
   serialize_lists(archive, state);
@@ -202,6 +201,8 @@ ensemble::State for_each_list(EnsembleShares& shares,
     Archive lists;
     serialize_lists(lists, state);
     for (const io::gsd::Chunk& chunk : lists.chunks()) use(chunk);
+    const std::span<const double> records = state.stage->records;
+    if (!records.empty()) use(Archive::chunk_for(records_name, records));
   });
   single_values.system_steps = shares.counts().system_steps;
   return single_values;
@@ -212,6 +213,7 @@ ensemble::State for_each_list(EnsembleShares& shares,
 void store_simulation(Archive& archive, ensemble::Simulation& simulation) {
   ensemble::State state = simulation.state();
   serialize(archive, state);
+  if (state.stage) archive.as<double>(records_name, std::as_const(state.stage->records));
 }
 
 ensemble::Simulation load_simulation(Archive& archive, const ensemble::Stage& stage,

@@ -92,18 +92,17 @@ EnsembleTables::EnsembleTables(const OutputFolder& folder, const EnsembleModel& 
   }
 }
 
-void EnsembleTables::append_findings(const Lot& lot) {
-  const ensemble::Findings& findings = lot.state.findings;
+void EnsembleTables::append_findings(const ensemble::Findings& findings, const io::Systems& names) {
   const auto write = [&](TextFile& file, const auto& items, const auto& fill) {
     write_rows(file, items.size(), threads_, [&](std::size_t index, std::string& text) {
-      Row row(text, lot.names.labels[items[index].system]);
+      Row row(text, names.labels[items[index].system]);
       fill(items[index], row);
       row.end();
     });
   };
   write(events_, findings.events, [&](const ensemble::Event& event, Row& row) {
     const auto id = [&](std::optional<int> place) {
-      return place ? std::optional(lot.names.ids[lot.names.first[event.system] + *place])
+      return place ? std::optional(names.ids[names.first[event.system] + *place])
                    : std::nullopt;
     };
     row.add(event.time, to_string(event.reason), id(event.body), id(event.other),

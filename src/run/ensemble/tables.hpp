@@ -20,7 +20,7 @@ class EnsembleTables {
   EnsembleTables(const OutputFolder& folder, const EnsembleModel& model, int threads);
 
   /// To events.csv, transits.csv and rv.csv.
-  void append_findings(const Lot& lot);
+  void append_findings(const ensemble::Findings& findings, const io::Systems& names);
   /// To snapshots.csv: the systems that have not stopped.
   void append_snapshot(const Lot& lot);
 
