@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import kills
 import numpy as np
 import pytest
 from launcher import MPI_ENVIRONMENT, mpirun
@@ -90,6 +91,23 @@ class Workspace:
         assert message in self.stderr
         assert self.contents() == before
         return message
+
+    def run_alone(self, *settings, **options):
+        """Runs on one rank, into the folder `alone`."""
+        ranks, self.ranks = self.ranks, 1
+        summary = self.run(*settings, "output.folder=alone", **options)
+        self.ranks = ranks
+        return summary
+
+    def expect_as_alone(self, *settings, file="melt.toml", **options):
+        """Runs on its `ranks`, which must write what `run_alone` did."""
+        summary = self.run(*settings, file=file, **options)
+        assert summary["ranks"] == self.ranks
+        assert kills.differences((self / file).with_suffix(".out"), self / "alone") == []
+        return summary
+
+    def warnings(self):
+        return [line for line in self.stderr.splitlines() if line.startswith("warning")]
 
     def contents(self):
         return {path: path.is_file() and path.read_bytes() for path in self.folder.rglob("*")}

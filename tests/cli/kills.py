@@ -47,8 +47,9 @@ def results(folder):
         if path.name == "summary.json":
             found[name] = without_timings(json.loads(path.read_text()))
         elif path.name == "points.csv":
-            with path.open(newline="") as file:
-                found[name] = [without_timings(row) for row in csv.DictReader(file)]
+            # The reason for a failure names the folder.
+            lines = path.read_text().replace(f"{folder.name}/", "").splitlines(keepends=True)
+            found[name] = [without_timings(row) for row in csv.DictReader(lines)]
         elif path.name == "final.gsd":
             data = path.read_bytes()
             chunks = {chunk: data[begin:end] for chunk, begin, end in gsd_layout(data)[0]}

@@ -1,9 +1,13 @@
 """A star cluster under mpirun writes what one rank writes."""
 
 import signal
-import time
 
-from test_cluster_resume import BUSY, RESUME, results, unbroken
+import kills
+import pytest
+from launcher import launched, signal_rank
+from test_cluster_resume import BUSY, RESUME
+
+pytestmark = pytest.mark.usefixtures("mpi")
 
 # Three leaves of sources on a CPU, and two branches on a card.
 SPHERE = """\
@@ -20,40 +24,27 @@ frames_every = 0.01
 """
 
 
-def but_for_ranks(results):
-    return {key: value for key, value in results.items() if key not in ("ranks", "device")}
-
-
 def share_every_block(device):
     return "plan.shared_pairs=0" if device == "gpu" else "plan.source_parts=8"
 
 
-def test_any_number_of_ranks_writes_the_files_of_one(work, mpi, device):
+def test_any_number_of_ranks_writes_the_files_of_one(work, device):
     work.write(SPHERE)
-    expected = but_for_ranks(unbroken(work, "plan.source_parts=2"))
+    work.run_alone("plan.source_parts=2")
     assert "plan.source_parts = 2 is ignored" in work.stderr
-    for work.ranks, pins in (2, []), (4, [share_every_block(device)]):
-        summary = work.run(*pins)
-        assert summary["ranks"] == work.ranks
-        assert but_for_ranks(results(work, summary)) == expected
+    for work.ranks in (2, 3, 4, 8):
+        work.expect_as_alone(*([share_every_block(device)] if work.ranks > 2 else []))
 
 
-def test_a_stopped_run_goes_on_with_other_ranks(work, mpi, device):
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL], ids=["stopped", "killed"])
+def test_a_run_that_is_cut_short_goes_on_with_other_ranks(work, device, sent):
     work.write(BUSY)
-    work.ranks = 2
-    words = ["--set", "stage.1.time=1e4", "--set", "output.checkpoint_seconds=1e-9"]
-    with work.popen("run", "melt.toml", "--device", device, *words) as process:
-        try:
-            while process.poll() is None and not (work / "melt.out/checkpoint.gsd").exists():
-                time.sleep(0.001)
-            process.send_signal(signal.SIGTERM)
-            process.communicate(timeout=60)
-        finally:
-            process.kill()
-    length = f"stage.1.time={work.column('time')[-1] + 0.5}"
+    with launched(work, 2, "stage.1.time=1e4", "output.checkpoint_seconds=1e-9") as process:
+        kills.wait_until(process, (work / "melt.out/checkpoint.gsd").exists)
+        signal_rank(work, 1, sent)
+        assert process.wait(timeout=120) == 128 + sent
+    length = f"stage.1.time={0.25 * len(work.table()) + 0.5}"  # Past every checkpoint.
+    assert work.run_alone(length)["mergers"] > 0
     work.ranks = 3
-    resumed = but_for_ranks(results(work, work.run(length, share_every_block(device), **RESUME)))
+    work.expect_as_alone(length, share_every_block(device), **RESUME)
     assert "Resuming from" in work.stderr
-    assert resumed["mergers"] > 0
-    work.ranks = 1
-    assert resumed == but_for_ranks(unbroken(work, length))

@@ -1,19 +1,16 @@
 """Molecular dynamics under mpirun, and what every run on several ranks does."""
 
 import json
-import os
 import re
 import signal
-from pathlib import Path
 
 import kills
 import pytest
-from launcher import launched, report_of
+from launcher import launched, megabytes_of, report_of, signal_rank
 
 pytestmark = pytest.mark.usefixtures("mpi")
 
 ENDLESS = ("system.cells=8", "stage.0.steps=1e9", "output.log_every=10")
-SECOND_LEAVES_ITS_ID = ["", "echo $$ > id", ""]
 
 # By the example that each starts from. Halos hold only a part of each system.
 CASES = {
@@ -33,16 +30,6 @@ CASES = {
 }
 
 
-def expect_as_in(work, folder):
-    summary = json.loads((work / "melt.out/summary.json").read_text())
-    assert summary["ranks"] == work.ranks
-    assert kills.differences(work / "melt.out", work / folder) == []
-
-
-def second_rank(work):
-    return int((work / "id").read_text())
-
-
 def wait_for_rows(work, process):
     kills.wait_until(process, lambda: kills.bytes_written(work / "melt.out") > 3000)
 
@@ -50,60 +37,55 @@ def wait_for_rows(work, process):
 @pytest.mark.parametrize("example", CASES)
 def test_any_number_of_ranks_writes_the_same_files(work, device, example):
     work.write(work.call("example", example))
-    work.run(*CASES[example], "output.folder=alone")
+    work.run_alone(*CASES[example])
     for work.ranks in (2, 3, 4, 8):
-        work.run(*CASES[example])
-        expect_as_in(work, "alone")
+        work.expect_as_alone(*CASES[example])
 
 
 def test_two_particles_leave_most_ranks_empty(work, device):
     work.write('2\nLattice="20 0 0 0 20 0 0 0 20"\nA 0 0 0\nA 1.2 0 0\n', "pair.xyz")
     work.start_from("pair.xyz")
-    work.run("output.folder=alone")
+    work.run_alone()
     work.ranks = 4
-    work.run()
-    expect_as_in(work, "alone")
+    work.expect_as_alone()
 
 
 def test_each_resumption_may_have_another_number_of_ranks(work, device):
     work.write((kills.RUN_FILES / "md.toml").read_text())
-    work.run("output.folder=alone")
+    work.run_alone()
     for work.ranks in (3, 1, 4):
         work.run(flags=("--resume", "--max-seconds", 1e-9), status=128 + signal.SIGALRM)
         assert work.stderr.count("Out of time") == 1
     work.ranks = 2
-    work.run(flags=("--resume",))
-    expect_as_in(work, "alone")
+    work.expect_as_alone(flags=("--resume",))
 
 
 def test_a_run_that_lost_a_rank_resumes_to_the_same_bits(work, device):
     keys = [*ENDLESS, "output.checkpoint_seconds=0.01"]
-    with launched(work, SECOND_LEAVES_ITS_ID, *keys) as process:
+    with launched(work, 3, *keys) as process:
         kills.wait_until(process, (work / "melt.out/checkpoint.previous.gsd").exists)
-        os.kill(second_rank(work), signal.SIGKILL)
+        signal_rank(work, 1, signal.SIGKILL)
         process.communicate(timeout=120)
     assert process.returncode != 0
     keys.append(f"stage.0.steps={10 * len(work.table()) + 30}")  # Past every checkpoint.
-    work.run(*keys, "output.folder=alone")
+    work.run_alone(*keys)
     work.ranks = 2
-    work.run(*keys, flags=("--resume",))
+    work.expect_as_alone(*keys, flags=("--resume",))
     assert "Resuming from" in work.stderr
-    expect_as_in(work, "alone")
 
 
 def test_signals_to_one_follower_reach_the_run(work, device):
-    with launched(work, SECOND_LEAVES_ITS_ID, *ENDLESS) as process:
+    with launched(work, 3, *ENDLESS) as process:
         wait_for_rows(work, process)
-        os.kill(second_rank(work), signal.SIGUSR1)
+        signal_rank(work, 1, signal.SIGUSR1)
         kills.wait_until(process, (work / "melt.out/checkpoint.gsd").exists)
-        os.kill(second_rank(work), signal.SIGTERM)
+        signal_rank(work, 1, signal.SIGTERM)
         step = report_of(work, process, 128 + signal.SIGTERM)["step"]
     assert work.stderr.count("Interrupted") == 1
     keys = [*ENDLESS, f"stage.0.steps={step + 25}"]
-    work.run(*keys, "output.folder=alone")
-    work.run(*keys, flags=("--resume",))
+    work.run_alone(*keys)
+    work.expect_as_alone(*keys, flags=("--resume",))
     assert f"at step {step}." in work.stderr
-    expect_as_in(work, "alone")
 
 
 @pytest.mark.parametrize(
@@ -164,13 +146,10 @@ def test_ranks_that_are_given_different_runs_make_their_own(work):
 def test_no_rank_holds_the_whole_system_while_it_steps(work):
     def resident_while_stepping(ranks, cells):
         keys = (*ENDLESS, f"system.cells={cells}", "output.log_every=1", "plan.skin=0.3")
-        preludes = [f"echo $$ > id{rank}" for rank in range(ranks)]
         folder = f"{ranks}-{cells}"
-        with launched(work, preludes, *keys, f"output.folder={folder}") as process:
+        with launched(work, ranks, *keys, f"output.folder={folder}") as process:
             kills.wait_until(process, lambda: kills.bytes_written(work / folder) > 2000)
-            ids = [(work / f"id{rank}").read_text().strip() for rank in range(ranks)]
-            states = [Path("/proc", each, "status").read_text() for each in ids]
-        return max(int(re.search(r"RssAnon:\s*(\d+)", state)[1]) for state in states)
+            return max(megabytes_of(work, rank)[0] for rank in range(ranks))
 
     work.device = "cpu"
     # Ghosts are 27% of a rank's particles on two ranks, and 50% on eight.

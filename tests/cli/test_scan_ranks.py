@@ -1,17 +1,14 @@
 """Scans whose runs are dealt out to several ranks."""
 
 import json
-import os
 import signal
 
 import pytest
-from launcher import launched, report_of
-from test_scan import CLUSTER, LIQUID, LONG, PLANETS, column, points, wait_until
+from launcher import launched, report_of, signal_rank
+from test_scan import CLUSTER, LIQUID, LONG, PLANETS, column, wait_until
 
 pytestmark = pytest.mark.usefixtures("mpi")
 
-# These hold timings or plans.
-TIMED = {"summary.json", "tuning.csv", "checkpoint.gsd", "checkpoint.previous.gsd"}
 UNEVEN = ["system.cells=$cells", "scan.grid.cells=[3, 4]", "scan.replicas=3"]
 
 
@@ -22,55 +19,40 @@ def scan(work):
     return work
 
 
-def outcome(work, ranks, *settings, **options):
-    """All that must not depend on the ranks."""
-    work.ranks = ranks
-    summary = work.run(*settings, **options)
-    assert summary["ranks"] == ranks
-    counts = ["state_hash", "particles", "steps", "time", "finished_runs", "failed_runs"]
-    return {
-        "summary": [summary.get(key) for key in counts],
-        **{path: path.name in TIMED or held for path, held in work.contents().items()},
-    }
-
-
-def warnings(work):
-    return [line for line in work.stderr.splitlines() if line.startswith("warning")]
-
-
-def signal_the_rank_that_left_its_id(work, number):
-    os.kill(int((work / "id").read_text()), number)
-
-
 def test_any_number_of_ranks_writes_the_same_folders(scan, device):
     keys = [*UNEVEN, "output.frames_every=20"]
-    alone = outcome(scan, 1, *keys)
-    for ranks in (2, 3, 4, 8):
-        assert outcome(scan, ranks, *keys) == alone
+    scan.run_alone(*keys)
+    for scan.ranks in (2, 3, 4, 8):
+        scan.expect_as_alone(*keys)
         assert "work for only" not in scan.stderr
 
 
 @pytest.mark.parametrize("text", [CLUSTER, PLANETS], ids=["cluster", "ensemble"])
 def test_gravity_is_dealt_out_too(work, device, text):
     work.write(text)
-    assert outcome(work, 3) == outcome(work, 1)
+    work.run_alone()
+    work.ranks = 3
+    work.expect_as_alone()
 
 
 def test_each_ladder_stays_on_a_rank_and_idle_ranks_draw_a_note(scan, device):
     keys = ["scan.grid.T=[1.0, 1.02, 1.04]", "scan.replicas=2", "scan.tempering.every=5"]
-    alone = outcome(scan, 1, *keys)
+    scan.run_alone(*keys)
+    scan.ranks = 3
+    scan.expect_as_alone(*keys)
     assert set(column(scan, "hold.exchange_acceptance")) - {"", "0"}
-    assert outcome(scan, 3, *keys) == alone
     assert "only 2 of the 3 ranks, since each tempering ladder stays on one" in scan.stderr
 
 
 def test_failures_and_warnings_are_told_as_by_one_process(scan):
     keys = ["stage.0.dt=$dt", "vars.T=1", "scan.grid={ dt = [0.005, 0.19, 0.003] }"]
     keys.append("output.dump=true")
-    alone, heard = outcome(scan, 1, *keys), warnings(scan)
+    scan.run_alone(*keys)
+    heard = [line.replace("alone/", "melt.out/") for line in scan.warnings()]
+    scan.ranks = 3
+    scan.expect_as_alone(*keys)
     assert column(scan, "status") == ["finished", "failed", "finished"]
-    assert outcome(scan, 3, *keys) == alone
-    assert warnings(scan) == heard
+    assert scan.warnings() == heard
     assert scan.stderr.count("LAMMPS dump") == scan.stderr.count("(dt = 0.19) failed") == 1
 
 
@@ -85,13 +67,13 @@ def test_free_ranks_take_the_other_runs_and_a_followers_signals_reach_all(scan):
     keys = ["vars.T=1", "stage.0.steps=$n", "output.log_every=1000"]
     keys.append("scan.grid={ n = [1e9, 10, 10, 10, 1e9, 10] }")
     busy = ["running", "finished", "finished", "finished", "running", "waiting"]
-    with launched(scan, ["", "echo $$ > id"], *keys) as process:
+    with launched(scan, 2, *keys) as process:
         wait_until((scan / "melt.out/run-0004/log.csv").exists, process)
         wait_until(lambda: column(scan, "status") == busy, process)
-        signal_the_rank_that_left_its_id(scan, signal.SIGUSR1)
+        signal_rank(scan, 1, signal.SIGUSR1)
         for run in ("run-0000", "run-0004"):
             wait_until((scan / "melt.out" / run / "checkpoint.gsd").exists, process)
-        signal_the_rank_that_left_its_id(scan, signal.SIGTERM)
+        signal_rank(scan, 1, signal.SIGTERM)
         assert report_of(scan, process, 128 + signal.SIGTERM)["unfinished_runs"] == 3
     assert column(scan, "status") == [status.replace("running", "stopped") for status in busy]
     assert scan.stderr.count("Interrupted") == 1
@@ -108,17 +90,16 @@ def test_a_time_limit_stops_the_runs_of_every_rank(scan):
 
 def test_a_scan_that_lost_a_rank_resumes_on_other_ranks(scan, device):
     keys = [*LONG, "scan.replicas=2", "output.checkpoint_seconds=0.01"]
-    with launched(scan, ["", "echo $$ > id"], *keys) as process:
+    with launched(scan, 2, *keys) as process:
         wait_until((scan / "melt.out/run-0001/checkpoint.gsd").exists, process)
-        signal_the_rank_that_left_its_id(scan, signal.SIGKILL)
+        signal_rank(scan, 1, signal.SIGKILL)
         process.communicate(timeout=120)
     assert process.returncode != 0
     rows = max(log.read_text().count("\n") for log in scan.folder.glob("melt.out/*/log.csv"))
     keys.append(f"stage.0.steps={1000 * rows}")  # Past every checkpoint.
-    scan.run(*keys, "output.folder=unbroken")
+    scan.run_alone(*keys)
     scan.ranks = 3
-    summary = scan.run(*keys, flags=("--resume",))
-    assert points(scan) == scan.table("unbroken/points.csv")
+    summary = scan.expect_as_alone(*keys, flags=("--resume",))
     scan.ranks = 2
     assert scan.run(*keys, flags=("--resume",)) == summary
     assert "4 of them had finished before" in scan.stderr

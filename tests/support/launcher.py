@@ -1,8 +1,11 @@
-"""How the tests start several ranks."""
+"""How the tests start several ranks, and reach each of them."""
 
 import contextlib
 import json
+import os
+import re
 import subprocess
+from pathlib import Path
 
 # Open MPI otherwise refuses root, and more ranks than cores. MPICH ignores these.
 MPI_ENVIRONMENT = {
@@ -20,14 +23,19 @@ def mpirun(ranks):
     return ["mpirun", "-n", str(ranks)]
 
 
+def id_file(work, rank):
+    return Path(work.environment["WARPSTEP_CACHE"], f"rank-{rank}")
+
+
 @contextlib.contextmanager
-def launched(work, preludes, *settings, flags=("--overwrite",)):
-    """A rank for each line of shell, which it runs first."""
-    words = [work.program, "run", "melt.toml", "--json", "--device", work.device, *flags]
+def launched(work, ranks, *settings, file="melt.toml", flags=("--overwrite",)):
+    """`ranks` is their number, or a line of shell for each, which it runs first."""
+    words = [work.program, "run", file, "--json", "--device", work.device, *flags]
     words += [word for setting in settings for word in ("--set", setting)]
     command = []
-    for prelude in preludes:
-        command += [":", "-n", "1", "sh", "-c", f'{prelude}\nexec "$0" "$@"', *words]
+    for rank, prelude in enumerate([""] * ranks if isinstance(ranks, int) else ranks):
+        script = f'echo $$ > "{id_file(work, rank)}"\n{prelude}\nexec "$0" "$@"'
+        command += [":", "-n", "1", "sh", "-c", script, *words]
     with subprocess.Popen(
         ["mpirun", *command[1:]],
         cwd=work.folder,
@@ -46,3 +54,15 @@ def report_of(work, process, status):
     stdout, work.stderr = process.communicate(timeout=120)
     assert process.returncode == status, work.stderr
     return json.loads(stdout)
+
+
+def signal_rank(work, rank, number):
+    """Of the run that is `launched`, once it is under way."""
+    os.kill(int(id_file(work, rank).read_text()), number)
+
+
+def megabytes_of(work, rank):
+    """What it has allocated and holds now, and the most that it has held."""
+    text = Path(f"/proc/{int(id_file(work, rank).read_text())}/status").read_text(encoding="utf-8")
+    sizes = {name: int(size) / 1e3 for name, size in re.findall(r"(\w+):\s+(\d+) kB", text)}
+    return sizes["RssAnon"], sizes["VmHWM"] - sizes["RssFile"] - sizes["RssShmem"]
