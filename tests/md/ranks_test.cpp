@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "md/curve.hpp"
 #include "md/on_device.hpp"
 #include "md/ranks/cuts.hpp"
 #include "md/ranks/divided_engine.hpp"
@@ -82,6 +83,20 @@ TEST_P(OnRanks, EveryMethod) {
 }
 
 TEST_P(OnRanks, ThreadsWithinRanksAndAGaugeOnTheWay) { expect_as_alone(2, melt(6), nve(1100), 2); }
+
+/// A card keeps the pieces in shared memory. The reach stays, and so does the list.
+TEST_P(OnRanks, RampThatGivesASplineMorePieces) {
+  const auto ripples = [](double wavenumber) {
+    return md::PairInteraction{.potential = {},
+                               .parameters = {wavenumber},
+                               .cutoff = 1.8,
+                               .curve = md::make_formula("4/r^12 + cos(k*r)/10", 0.5)};
+  };
+  md::Stage stage = nve(60, {ripples(1)});
+  stage.final_interactions = {.pairs = {ripples(40)}};
+  stage.ramp_every = 2;
+  expect_as_alone(2, melt(6), stage);
+}
 
 TEST_P(OnRanks, MoreRanksThanParticles) {
   const Configuration few = with_temperature(scattered(cube(12), 3, 1), 20);

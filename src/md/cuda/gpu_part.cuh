@@ -69,6 +69,8 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
     model_.set_numbers(setting, job_);
     if (lists_.retarget(stream_, Tiering(setting.pairs, setting.workload))) plan_.reset();
     job_.list.max_cutoff = setting.pairs.max_cutoff;
+    // A spline may now have more pieces to keep in shared memory.
+    if (plan_) shape_launches(Launcher<Real>(job_, *plan_, gpu_));
     upload_system();
   }
 
