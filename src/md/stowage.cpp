@@ -14,8 +14,10 @@ auto needed_by_ramps(State& state, Structure& structure) {
                   angles.members, dihedrals.types, dihedrals.members);
 }
 
+/// The engine has the headings only in a stage that propels.
 auto other_constants(State& state, Structure& structure) {
-  return std::tie(state.masses, state.groups, state.sites, structure.molecules, structure.bodies);
+  return std::tie(state.masses, state.groups, state.sites, state.headings, structure.molecules,
+                  structure.bodies);
 }
 
 void free_all(auto columns) {
@@ -28,8 +30,8 @@ void free_all(auto columns) {
 void Stowage::pack(parallel::Communicator& ranks, State& state, Structure& structure, bool ramps) {
   if (depot_) return;
   if (!std::exchange(emptied_, true)) {
-    particles_ = state.size(), headings_ = state.headings.size();
-    free_all(std::tie(state.coordinates, state.images, state.velocities, state.headings));
+    particles_ = state.size();
+    free_all(std::tie(state.coordinates, state.images, state.velocities));
   }
   depot_ = std::make_unique<parallel::Depot>(
       ranks,
@@ -51,7 +53,6 @@ void Stowage::make_room(State& state) {
   state.coordinates.resize(particles_);
   state.images.resize(particles_);
   state.velocities.resize(particles_);
-  state.headings.resize(headings_);
 }
 
 }  // namespace warpstep::md

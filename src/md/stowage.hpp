@@ -26,7 +26,7 @@ class Stowage {
  private:
   std::unique_ptr<parallel::Depot> depot_;
   bool emptied_ = false;
-  std::size_t particles_ = 0, headings_ = 0;
+  std::size_t particles_ = 0;
 };
 
 }  // namespace warpstep::md

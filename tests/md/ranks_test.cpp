@@ -98,6 +98,23 @@ TEST_P(OnRanks, RampThatGivesASplineMorePieces) {
   expect_as_alone(2, melt(6), stage);
 }
 
+TEST_P(OnRanks, HeadingsOutlastAStageWithoutPropulsion) {
+  md::Stage active = bathed(nve(5), md::Thermostat::langevin, 1);
+  active.propulsion = {{md::Propulsion::Kind::brownian, 30, 3}};
+  const auto after_a_rest = [&](md::Simulation& simulation) {
+    for (const md::Stage& next : {nve(5), active}) {
+      run(simulation, 5);
+      simulation.begin_stage(next);
+    }
+    run(simulation, 5);
+    return md::state_hash(simulation.state());
+  };
+  md::Simulation alone = start(melt(4), active);
+  const std::uint64_t expected = after_a_rest(alone);
+  divided(2, melt(4), active,
+          [&](md::Simulation& shared) { EXPECT_EQ(after_a_rest(shared), expected); });
+}
+
 TEST_P(OnRanks, MoreRanksThanParticles) {
   const Configuration few = with_temperature(scattered(cube(12), 3, 1), 20);
   expect_as_alone(8, few, nve(300));
