@@ -25,13 +25,14 @@ frames_every = 0.01
 
 
 def share_every_block(device):
-    return "plan.shared_pairs=0" if device == "gpu" else "plan.source_parts=8"
+    return "plan.pooled_pairs=0" if device == "gpu" else "plan.source_parts=8"
 
 
 def test_any_number_of_ranks_writes_the_files_of_one(work, device):
     work.write(SPHERE)
-    work.run_alone("plan.source_parts=2")
+    work.run_alone("plan.source_parts=2", "plan.pooled_pairs=0")
     assert "plan.source_parts = 2 is ignored" in work.stderr
+    assert "plan.pooled_pairs = 0 is ignored" in work.stderr
     for work.ranks in (2, 3, 4, 8):
         work.expect_as_alone(*([share_every_block(device)] if work.ranks > 2 else []))
 

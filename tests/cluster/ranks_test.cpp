@@ -29,7 +29,7 @@ void divided(int count, cluster::System system, const cluster::Stage& stage, con
 /// The guess, but with every block shared out.
 tune::Plan sharing_all(const cluster::Simulation& simulation, std::int64_t source_parts = 1) {
   tune::Plan plan = simulation.proposal().guess;
-  plan["shared_pairs"] = std::int64_t{0};
+  plan["shared_pairs"] = plan["pooled_pairs"] = std::int64_t{0};
   plan["source_parts"] = source_parts;
   return plan;
 }
@@ -69,7 +69,7 @@ TEST_P(ClusterRanks, GiveTheBitsOfOneRankHoweverThePlanChanges) {
           tune::Plan plan = drawn_plan(simulation.proposal().space, batch);
           plan["source_parts"] = count >> batch % 4;
           plan["threads"] = 1 + batch % 3 / 2;
-          plan["shared_pairs"] = batch % 5 * 20'000;
+          plan["shared_pairs"] = plan["pooled_pairs"] = batch % 5 * 20'000;
           simulation.advance(on_gpu ? 40 : 100, plan);
           ASSERT_FALSE(simulation.collect(true).value().failed);
         }
@@ -89,7 +89,7 @@ TEST_P(ClusterRanks, ListABlockFromSeveralThreadBlocks) {
     divided(2, system, stage, GetParam(), [&](cluster::Simulation& simulation, auto&) {
       tune::Plan plan = sharing_all(simulation);
       plan["multiprocessors"] = std::int64_t{3};
-      plan["shared_pairs"] = std::int64_t{20'000};
+      plan["shared_pairs"] = plan["pooled_pairs"] = std::int64_t{20'000};
       run_to(simulation, stage.duration, plan);
       EXPECT_TRUE(all_results(simulation) == all_results(alone));
     });

@@ -57,7 +57,7 @@ tune::Proposal propose(const Workload& workload, const tune::GpuDescription& gpu
                  "three grid barriers cost less than four launches");
   if (workload.ranks > 1) {
     proposal.offer(
-        {"shared_pairs", numbers({1 << 23, 1 << 25, 1 << 27}), true}, std::int64_t{1} << 25,
+        {"pooled_pairs", numbers({1 << 23, 1 << 25, 1 << 27}), true}, std::int64_t{1} << 25,
         "one card sums fewer pairs in less time than the ranks take to pool their forces");
   }
   return proposal;

@@ -117,7 +117,6 @@ Pins read_cluster_pins(Settings& settings, const tune::Space& own, cluster::Work
   // A run file serves on any device and any number of ranks.
   workload.ranks = 2;
   tune::Space foreign = cluster::propose(workload, CpuDevice{}).space;
-  workload.ranks = 1;
   const tune::Proposal card = cluster::propose(workload, tune::built_in_gpu("h100"));
   for (const tune::Knob& knob : card.space.knobs()) foreign.add(knob);
   return {Field(settings.tree), own, foreign, observer};
