@@ -66,6 +66,10 @@ void validate(const State& state) {
   const auto is_body = [&](std::size_t system, int body) {
     return system < systems && is_index(body, ensemble.bodies_in(system));
   };
+  require_fit(
+      std::ranges::is_sorted(state.findings.events, {}, &Event::system) &&
+      std::ranges::is_sorted(state.findings.transits, {}, &Transit::system) &&
+      std::ranges::is_sorted(state.findings.radial_velocities, {}, &RadialVelocity::system));
   for (const Event& event : state.findings.events) {
     require_fit(is_body(event.system, event.body.value_or(0)) &&
                 is_body(event.system, event.other.value_or(0)) && is_known(event.reason) &&

@@ -146,6 +146,18 @@ TEST_P(SameBits, WhereverItsStateIsTakenOutAndPutBackIntoOtherBatches) {
   }
 }
 
+/// Ranks are dealt their findings by a search of these lists.
+TEST_P(SameBits, AStateWhoseFindingsAreOutOfOrderIsRefused) {
+  const Stage stage = stages().front();
+  State state = Simulation(ensemble_of(motley(2)), stage, GetParam()).state();
+  state.stage.reset();
+  state.findings.radial_velocities.resize(2);
+  state.findings.radial_velocities.back().system = 1;
+  validate(state);
+  std::ranges::reverse(state.findings.radial_velocities);
+  EXPECT_THROW(validate(state), InputError);
+}
+
 /// The leader has all the systems, and the others get theirs by loans.
 TEST_P(SameBits, WhicheverRanksStepIt) {
   const Ensemble ensemble = ensemble_of(motley(37));
