@@ -162,6 +162,13 @@ def test_the_summary_adds_up_the_runs(scan):
     assert summary["particle_steps_per_second"] * summary["seconds"] == pytest.approx(6 * 40 * 108)
 
 
+@pytest.mark.parametrize("times", [[0.25, -0.25], [-0.25, 0.25]])
+def test_the_furthest_time_does_not_depend_on_which_run_ends_first(work, times):
+    work.write(CLUSTER)
+    keys = ["vars.n=16", "stage.0.time=$t", f"scan={{ grid.t = {times} }}"]
+    assert work.run(*keys, flags=("--threads", 1))["time"] == 0.25
+
+
 def test_a_grid_is_crossed_with_a_zip_and_its_last_variable_changes_fastest(scan):
     keys = ["system.density=$rho", "pair.0.shift=$shift", "pair.0.epsilon=$ε", "stage.0.steps=0"]
     grid = "grid = { T = { from = 1, to = 4, points = 3, log = true }, 'ε' = [1, 2] }"

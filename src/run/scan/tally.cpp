@@ -43,7 +43,9 @@ void Tally::show(std::span<const Crew::Report> reports, Observer& observer) {
 
 void Tally::add(std::size_t run, const RunOutcome& outcome, std::optional<std::int64_t> made) {
   sum_.particles += outcome.particles;
-  if (!first_run_ || std::abs(outcome.time) > std::abs(sum_.time)) sum_.time = outcome.time;
+  // Whichever order the runs end in.
+  const auto reach = [](double time) { return std::pair(std::abs(time), time); };
+  if (!first_run_ || reach(outcome.time) > reach(sum_.time)) sum_.time = outcome.time;
   if (!first_run_ || run < *first_run_) {
     first_run_ = run;
     sum_.plan = outcome.plan;
