@@ -1,3 +1,4 @@
+#include <exception>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -25,7 +26,15 @@ std::string task_of(const RunSource& source, const run::Node& keywords) {
 
 nb::tuple run_whole(nb::handle source, nb::handle set, nb::handle device, nb::handle threads,
                     const nb::dict& keywords, Company* company) {
-  RunOptions options = to_options(device, threads);
+  RunOptions options;
+  // These two may be wrong on one rank alone, which must still come to meet the others.
+  std::exception_ptr refusal;
+  try {
+    options = to_options(device, threads);
+  } catch (const std::exception&) {
+    if (company == nullptr) throw;
+    refusal = std::current_exception();
+  }
   run::Node tree = to_node(keywords, "warpstep.run");
   const run::Field given(tree);
   options.resume = given.get("resume", false).flag();
@@ -36,6 +45,7 @@ nb::tuple run_whole(nb::handle source, nb::handle set, nb::handle device, nb::ha
   const Summary summary = released([&](Observer& observer) {
     // Meeting and running are one call, so that no signal's handler can raise between them.
     if (company != nullptr) options.ranks = company->meet(task_of(unread, tree));
+    run::refuse_together(options.ranks, refusal, "Another rank's device or threads is refused.");
     return run::together(options, observer, [&](Observer& hearing) {
       run::Settings settings = std::move(unread).read();
       return run::run_settings(settings, options, hearing);

@@ -20,6 +20,7 @@
 #include "run/analyze/analyze.hpp"
 #include "run/field.hpp"
 #include "run/host.hpp"
+#include "run/ranks.hpp"
 #include "warpstep/version.hpp"
 
 namespace warpstep::cli {
@@ -106,11 +107,8 @@ class CommandLine {
       refusal = std::current_exception();
     }
     // A rank's own --threads may be all that is wrong, and the others must not wait for it.
-    parallel::Communicator* ranks = run_.options.ranks;
-    const bool refused =
-        ranks != nullptr && ranks->reduce(refusal ? 1 : 0, parallel::Reduction::max) != 0;
-    if (refusal) std::rethrow_exception(refusal);
-    if (refused) throw InputError("Another rank's --threads is not a number of at least 1.");
+    run::refuse_together(run_.options.ranks, refusal,
+                         "Another rank's --threads is not a number of at least 1.");
     if (action_) action_();
   }
 

@@ -163,5 +163,12 @@ bool same_everywhere(parallel::Communicator& ranks, std::string_view task) {
   return ranks.reduce(leaders.take<std::string>() == task ? 0 : 1, parallel::Reduction::max) == 0;
 }
 
+void refuse_together(parallel::Communicator* ranks, const std::exception_ptr& own,
+                     const std::string& for_the_others) {
+  const bool any = ranks != nullptr && ranks->reduce(own ? 1 : 0, parallel::Reduction::max) != 0;
+  if (own) std::rethrow_exception(own);
+  if (any) throw InputError(for_the_others);
+}
+
 }  // namespace run
 }  // namespace warpstep

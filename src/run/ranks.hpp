@@ -1,6 +1,8 @@
 #pragma once
 
+#include <exception>
 #include <functional>
+#include <string>
 #include <string_view>
 
 #include "parallel/communicator.hpp"
@@ -18,5 +20,10 @@ Summary together(const RunOptions& options, Observer& observer,
 /// Whether every rank was given the same `task`. If not, each is meant to do its own. Every rank
 /// calls this.
 bool same_everywhere(parallel::Communicator& ranks, std::string_view task);
+
+/// Every rank calls it. It throws `own` if there is one, and InputError if only others have one.
+/// `ranks` may be null.
+void refuse_together(parallel::Communicator* ranks, const std::exception_ptr& own,
+                     const std::string& for_the_others);
 
 }  // namespace warpstep::run

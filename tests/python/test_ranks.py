@@ -127,6 +127,18 @@ assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
     assert Path("term/checkpoint.gsd").exists()
 
 
+def test_a_device_or_threads_that_one_rank_refuses_raises_on_all_and_keeps_them_in_step(seen_by):
+    first, second = seen_by(
+        2,
+        """
+seen["threads"] = raised(lambda: warpstep.run("a.toml", device="cpu", threads=1 - 2 * rank))[0]
+seen["device"] = raised(lambda: warpstep.run("a.toml", device=["cpu", 3][rank]))[0]
+seen["ranks"] = run("after").ranks
+""",
+    )
+    assert first == second == {"threads": "InputError", "device": "TypeError", "ranks": 2}
+
+
 def test_ranks_with_runs_of_their_own_make_them_alone_however_many(seen_by):
     first, second = seen_by(
         2,
