@@ -19,6 +19,12 @@ struct Envelope {
   std::array<std::byte, 248> first;
 };
 
+/// Its memory is about to be freed, and a rank that has not failed may be reading that.
+void let_finish(Transfer& transfer) {
+  const auto end = std::chrono::steady_clock::now() + 500ms;
+  while (!transfer.done() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+}
+
 }  // namespace
 
 Communicator::Communicator(std::unique_ptr<Transport> transport)
@@ -46,7 +52,12 @@ void Communicator::wait(Transfer& transfer) {
   const auto patience = shared.ranks > shared.cores ? 2ms : 20ms;
   Clock::time_point now = start;
   for (; !transfer.done(); now = Clock::now()) {
-    listen();
+    try {
+      listen();
+    } catch (const RankFailure&) {
+      let_finish(transfer);
+      throw;
+    }
     if (now - start > patience) {
       std::this_thread::sleep_for(std::min<Clock::duration>((now - start) / 64, 500us));
     } else if (shared.ranks > shared.cores || now - start > 200us) {

@@ -96,6 +96,21 @@ TEST(Ranks, AFollowersErrorReachesALeaderThatIsWaiting) {
   });
 }
 
+TEST(Ranks, WhatIsUnderWayWhenARankFailsMayFinishBeforeItsMemoryIsFreed) {
+  struct Slow final : Transfer {
+    const Communicator* ranks = nullptr;
+    int polls_left = 3;  ///< Once the failure is known.
+
+    bool done() override { return ranks->broken() && --polls_left == 0; }
+  } slow;
+  test::on_ranks(2, [&](Communicator& ranks) {
+    if (!ranks.leads()) throw RunError("No memory.");
+    slow.ranks = &ranks;
+    EXPECT_THROW(ranks.wait(slow), RankFailure);
+  });
+  EXPECT_EQ(slow.polls_left, 0);
+}
+
 TEST(Ranks, TheLeaderHearsTheMostThatAnyFollowerWishes) {
   test::on_ranks(3, [](Communicator& ranks) {
     if (!ranks.leads()) ranks.watch([&] { return Wishes{ranks.rank() == 1, ranks.rank()}; });
