@@ -57,16 +57,21 @@ double core_quota() {
   return cores;
 }
 
-double usable_memory() {
+double job_memory() {
   auto bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    if (rlimit limit{}; getrlimit(resource, &limit) == 0) {
-      bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
-    }
-  }
   for (const std::filesystem::path& group : control_groups("memory")) {
     for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
       for (const double limit : numbers_in(group / name)) bytes = std::min(bytes, limit);
+    }
+  }
+  return bytes;
+}
+
+double usable_memory() {
+  double bytes = job_memory();
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0) {
+      bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
     }
   }
   return bytes;

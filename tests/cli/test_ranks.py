@@ -1,7 +1,6 @@
 """Molecular dynamics under mpirun, and what every run on several ranks does."""
 
 import json
-import re
 import signal
 
 import kills
@@ -98,13 +97,15 @@ def test_an_error_is_that_of_one_process_and_is_told_once(work, device, setting,
     assert work.stderr.count("error:") == 1
 
 
-def test_a_follower_that_runs_out_of_memory_ends_all_with_one_message(work):
+@pytest.mark.parametrize(
+    ("cells", "status", "cause"),
+    [(52, 1, "Out of memory"), (56, 2, "351232 particles with about 55 neighbours each need")],
+)
+def test_a_follower_short_of_memory_ends_all_with_one_message(work, cells, status, cause):
     work.device = "cpu"
-    with launched(work, ["", "ulimit -d 90000"], "system.cells=70") as process:
-        stdout, stderr = process.communicate(timeout=120)
-    assert process.returncode == 1, stderr
-    assert re.search("On rank 1: .*memory", json.loads(stdout)["error"])
-    assert stderr.count("error:") == 1
+    with launched(work, ["", "ulimit -d 90000"], f"system.cells={cells}") as process:
+        assert f"On rank 1: {cause}" in report_of(work, process, status)["error"]
+    assert work.stderr.count("error:") == 1
 
 
 def test_domains_thinner_than_the_cutoff_are_refused_with_the_count_that_fits(work):

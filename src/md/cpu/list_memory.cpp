@@ -17,7 +17,8 @@ namespace warpstep::md::cpu {
 
 double thinner_skin(double skin, double cutoff) { return skin > cutoff / 50 ? skin / 2 : 0; }
 
-double skin_that_fits(const Workload& workload, std::size_t row_size, std::size_t cluster_size) {
+double skin_that_fits(const Workload& workload, std::size_t row_size, std::size_t cluster_size,
+                      int processes) {
   constexpr double other_bytes_each = 300;  // The particles, and the copies that output makes.
   constexpr double tile_bytes = sizeof(Tile) + sizeof(std::uint16_t);
   const auto particles = static_cast<double>(workload.particles);
@@ -33,7 +34,8 @@ double skin_that_fits(const Workload& workload, std::size_t row_size, std::size_
   double skin = smallest_width(workload.frame) / 2;
   // Asking the system costs more than a small engine does.
   if (!(expected(skin) > 1e7)) return std::numeric_limits<double>::infinity();
-  const double memory = usable_memory(), others = particles * other_bytes_each;
+  const double memory = std::min(usable_memory(), job_memory() / processes);
+  const double others = particles * other_bytes_each;
   if (others + expected(skin) <= memory) return std::numeric_limits<double>::infinity();
   if (const double least = others + in_full_tiles(0); least > memory) {
     throw InputError(fmt::format(

@@ -11,9 +11,9 @@ namespace warpstep::md::cpu {
 [[nodiscard]] double thinner_skin(double skin, double cutoff);
 
 /// The thickest skin whose list is expected to fit, in internal units. An estimate is needed
-/// because a process that outgrows its cgroup is killed, not refused. Throws InputError if no list
-/// can fit.
+/// because a process that outgrows its cgroup is killed, not refused. So many `processes` like this
+/// one share the machine. Throws InputError if no list can fit.
 [[nodiscard]] double skin_that_fits(const Workload& workload, std::size_t row_size,
-                                    std::size_t cluster_size);
+                                    std::size_t cluster_size, int processes);
 
 }  // namespace warpstep::md::cpu

@@ -31,11 +31,6 @@ void merge(Measurement& whole, const Measurement& part) {
   whole.overlapping = std::min(whole.overlapping, part.overlapping);
 }
 
-Workload times(Workload workload, int count) {
-  workload.particles *= count;
-  return workload;
-}
-
 }  // namespace
 
 template <class Real>
@@ -44,8 +39,8 @@ Stepper<Real>::Stepper(const Setting& setting, const std::string& target, int th
     : kernels_(kernels_for<Real>(target, setting.pairs, setting.integrator.sums_virial())),
       threads_(std::max(threads, 1)),
       length_unit_(setting.state.units.length),
-      most_skin_(skin_that_fits(times(setting.workload, processes), kernels_.row_size,
-                                kernels_.cluster_size)),
+      most_skin_(
+          skin_that_fits(setting.workload, kernels_.row_size, kernels_.cluster_size, processes)),
       system(setting, kernels_.row_size * kernels_.cluster_size) {
   fit_to_particles();
   start_from(setting.state);

@@ -252,23 +252,33 @@ class GpuEngine final : public Engine {
   std::string misfit_;  ///< Why the last plan that failed did.
 };
 
-template <class Real>
-std::unique_ptr<Engine> make_engine_in(const Setting& setting, GpuDevice device, Convoy* convoy) {
+/// Returns what `make` makes. Throws InputError if the card has no room for the workload.
+template <class Real, class Make>
+auto make_if_it_fits(const Workload& workload, GpuDevice device, bool in_convoy, Make make) {
   gpu::use_card(device.index);
-  const std::size_t particles = setting.state.size();
-  const double needed = static_cast<double>(particles * ParticleStore<Real>::bytes_each) +
-                        ListStore::least_bytes(setting.workload);
+  const double needed = static_cast<double>(workload.particles) * ParticleStore<Real>::bytes_each +
+                        ListStore::least_bytes(workload);
   const auto free = [&] { return static_cast<double>(gpu::free_memory(device.index)); };
   const auto refusal = [&] {
     return InputError(fmt::format(
         "{} particles need at least {:.3g} GB on the GPU, which has {:.3g} GB free. Use a smaller "
         "system or cutoff, a card with fewer jobs on it, or --device cpu.",
-        particles, needed / 1e9, free() / 1e9));
+        workload.particles, needed / 1e9, free() / 1e9));
   };
   try {
     // A convoy keeps memory that the card counts as taken.
     const auto whole = static_cast<double>(tune::query_gpu(device.index).memory);
-    if (needed > (convoy != nullptr ? whole : free())) throw refusal();
+    if (needed > (in_convoy ? whole : free())) throw refusal();
+    return make();
+  } catch (const gpu::DoesNotFit&) {
+    throw refusal();
+  }
+}
+
+template <class Real>
+std::unique_ptr<Engine> make_engine_in(const Setting& setting, GpuDevice device, Convoy* convoy) {
+  return make_if_it_fits<Real>(setting.workload, device, convoy != nullptr, [&] {
+    const std::size_t particles = setting.state.size();
     std::unique_ptr<Track<Real>> track;
     if (convoy != nullptr) {
       track = std::make_unique<ConvoyTrack<Real>>(device.index, particles, *convoy);
@@ -276,9 +286,14 @@ std::unique_ptr<Engine> make_engine_in(const Setting& setting, GpuDevice device,
       track = std::make_unique<OwnTrack<Real>>(device.index, particles);
     }
     return std::make_unique<GpuEngine<Real>>(setting, device, std::move(track));
-  } catch (const gpu::DoesNotFit&) {
-    throw refusal();
-  }
+  });
+}
+
+template <class Real>
+std::unique_ptr<ranks::Part> make_part_if_it_fits(const Setting& setting, GpuDevice device,
+                                                  parallel::Communicator& ranks) {
+  return make_if_it_fits<Real>(setting.workload, device, false,
+                               [&] { return make_part_in<Real>(setting, device.index, ranks); });
 }
 
 }  // namespace
@@ -292,8 +307,8 @@ std::unique_ptr<Engine> make_engine(const Setting& setting, GpuDevice device, Co
 std::unique_ptr<ranks::Part> make_part(const Setting& setting, GpuDevice device,
                                        parallel::Communicator& ranks) {
   return setting.state.precision == Precision::mixed
-             ? make_part_in<float>(setting, device.index, ranks)
-             : make_part_in<double>(setting, device.index, ranks);
+             ? make_part_if_it_fits<float>(setting, device, ranks)
+             : make_part_if_it_fits<double>(setting, device, ranks);
 }
 
 std::shared_ptr<gpu::Dispatcher> make_dispatcher(GpuDevice device) {

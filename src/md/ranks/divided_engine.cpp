@@ -5,6 +5,7 @@
 
 #include "md/ranks/deal.hpp"
 #include "md/ranks/member.hpp"
+#include "warpstep/error.hpp"
 
 namespace warpstep::md::ranks {
 namespace {
@@ -13,6 +14,7 @@ using parallel::Message;
 
 /// The calls of `Member`.
 enum class Call : std::uint8_t {
+  start,
   set_state,
   set_interactions,
   advance,
@@ -29,6 +31,9 @@ class Follower final : public parallel::Servant {
 
   void obey(Message& order) override {
     switch (order.take<Call>()) {
+      case Call::start:
+        member_.start(order.take<Charter>());
+        return;
       case Call::set_state: {
         auto [charter, cuts] = order.take<std::pair<Charter, std::vector<Cut>>>();
         return member_.set_state(std::move(charter), std::move(cuts),
@@ -68,6 +73,10 @@ class DividedEngine final : public Engine {
  public:
   DividedEngine(const Setting& setting, const Device& device, parallel::Communicator& ranks)
       : ranks_(ranks), crew_(ranks, parallel::Trade::md), member_(ranks, device) {
+    const Charter charter(setting, ranks.size());
+    const auto refusal =
+        crew_.order(Message::of(Call::start, charter), [&] { return member_.start(charter); });
+    if (refusal) throw InputError(*refusal);
     set_state(setting);
   }
 

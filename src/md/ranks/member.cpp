@@ -1,5 +1,7 @@
 #include "md/ranks/member.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -34,15 +36,26 @@ bool has_stopped(const Outcome& outcome) {
 
 }  // namespace
 
+std::optional<std::string> Member::start(const Charter& charter) {
+  std::optional<std::string> refusal;
+  try {
+    const auto* cpu = std::get_if<CpuDevice>(&device_);
+    part_ = cpu != nullptr
+                ? cpu::make_part(charter.setting(), *cpu, ranks_)
+                : cuda::make_part(charter.setting(), std::get<GpuDevice>(device_), ranks_);
+  } catch (const InputError& error) {
+    refusal = fmt::format("On rank {}: {}", ranks_.rank(), error.what());
+  }
+  for (Message& each : ranks_.gather(Message::of(refusal))) {
+    if (!refusal) each.take(refusal);
+  }
+  return refusal;
+}
+
 void Member::set_state(Charter charter, std::vector<Cut> cuts, Message share) {
+  const bool is_first = cuts_.empty();
   charter_ = std::move(charter);
   cuts_ = std::move(cuts);
-  const bool is_first = !part_;
-  if (const auto* cpu = std::get_if<CpuDevice>(&device_); is_first) {
-    part_ = cpu != nullptr
-                ? cpu::make_part(charter_.setting(), *cpu, ranks_)
-                : cuda::make_part(charter_.setting(), std::get<GpuDevice>(device_), ranks_);
-  }
   part_->set_state(charter_.setting(), share);
   share = {};
   regroup();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "md/ranks/charter.hpp"
@@ -17,6 +18,8 @@ class Member {
   Member(parallel::Communicator& ranks, Device device)
       : ranks_(ranks), device_(std::move(device)) {}
 
+  /// Comes first. Returns, on the leader, why some rank's device has no room for its part, if so.
+  std::optional<std::string> start(const Charter& charter);
   /// The first call gauges the typical force, if the state is at its stage's start.
   void set_state(Charter charter, std::vector<Cut> cuts, parallel::Message share);
   void set_interactions(Charter charter);
