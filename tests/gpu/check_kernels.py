@@ -44,6 +44,7 @@ RUNS += [
 TESTS = {
     "grape6": ("test_grape6", "*AnyInt*:*Fresh*:*InDouble"),
     "cluster ranks": ("test_cluster", "*MoreThanTheBodies/GPU*:*FromSeveralThreadBlocks/GPU*"),
+    "md ranks": ("test_md", "*OnRanks.KernelsOfAPart/GPU*"),
 }
 
 

@@ -82,6 +82,17 @@ TEST_P(OnRanks, EveryMethod) {
   }
 }
 
+/// Short enough for compute-sanitizer.
+TEST_P(OnRanks, KernelsOfAPart) {
+  Configuration flying = melt(4);
+  for (Vec3d& velocity : flying.velocities) velocity.x += 100;
+  expect_as_alone(2, flying, nve(6));
+  expect_as_alone(2, with_types(melt(4), 2), nvt(5, 1, kob_andersen(md::Shift::none)));
+  Scenario chains = scenarios(4)[2];
+  chains.stage.steps = 5;
+  expect_as_alone(2, chains.system, chains.stage);
+}
+
 TEST_P(OnRanks, ThreadsWithinRanksAndAGaugeOnTheWay) { expect_as_alone(2, melt(6), nve(1100), 2); }
 
 /// A card keeps the pieces in shared memory. The reach stays, and so does the list.
