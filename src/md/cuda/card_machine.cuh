@@ -37,8 +37,7 @@ __global__ void find_largest(std::uint32_t count, Measure measure, Vec3<std::uin
 /// order.
 class CardMachine {
  public:
-  /// The boxes are on the card if MPI can reach that, and otherwise pinned on the host.
-  CardMachine(int card, bool boxes_on_card) : boxes_on_card_(boxes_on_card) {
+  CardMachine(int card, bool mpi_reaches_card) : mpi_reaches_card_(mpi_reaches_card) {
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location = {cudaMemLocationTypeDevice, card};
@@ -113,16 +112,32 @@ class CardMachine {
     return download(result)[0];
   }
 
-  void* outbox(std::size_t bytes) { return at_least(outbox_, bytes); }
-  void* inbox(std::size_t bytes) { return at_least(inbox_, bytes); }
-  /// The inbox has then been read too, and may be filled again.
-  void mark() { mark_.record(stream_); }
-  void wait_for_mark() { mark_.wait(); }
+  ranks::Boxes boxes(std::size_t out_bytes, std::size_t in_bytes) {
+    make_room(outbox_, out_bytes), make_room(inbox_, in_bytes);
+    return {outbox_.on_card.get(), inbox_.on_card.get(), outbox_.for_mpi(), inbox_.for_mpi()};
+  }
+
+  // Copies go on a stream of their own, beside the kernels.
+  /// Once the outbox is full, the last inbox has been read too.
+  void send() {
+    filled_.record(stream_);
+    copies_.wait_for(filled_);
+    copy(outbox_.for_mpi(), outbox_.on_card.get(), outbox_.used);
+  }
+  void await_sent() { copies_.wait(); }
+  void receive() {
+    copy(inbox_.on_card.get(), inbox_.for_mpi(), inbox_.used);
+    arrived_.record(copies_);
+    stream_.wait_for(arrived_);
+  }
 
  private:
+  /// Not from the pool, whose memory an MPI may be unable to share between processes.
   struct Box {
-    gpu::Memory memory;
-    std::size_t bytes = 0;
+    gpu::Memory on_card, on_host;
+    std::size_t room = 0, used = 0;
+
+    [[nodiscard]] void* for_mpi() const { return (on_host ? on_host : on_card).get(); }
   };
 
   template <class... Parameters>
@@ -141,21 +156,25 @@ class CardMachine {
     gpu::check(algorithm(make<std::byte>(bytes).data(), bytes), "sorting a rank's particles");
   }
 
-  /// Not from the pool, whose memory an MPI may be unable to share between processes.
-  void* at_least(Box& box, std::size_t bytes) {
-    if (box.bytes < bytes) {
-      stream_.wait();
-      box.bytes = bytes + bytes / 4;
-      box.memory =
-          boxes_on_card_ ? gpu::allocate_on_card(box.bytes) : gpu::allocate_pinned(box.bytes);
-    }
-    return box.memory.get();
+  void make_room(Box& box, std::size_t bytes) {
+    box.used = bytes;
+    if (bytes <= box.room) return;
+    stream_.wait();
+    box.room = bytes + bytes / 4;
+    box.on_card = gpu::allocate_on_card(box.room);
+    if (!mpi_reaches_card_) box.on_host = gpu::allocate_pinned(box.room);
   }
 
-  bool boxes_on_card_;
-  gpu::Stream stream_;
+  void copy(void* to, const void* from, std::size_t bytes) {
+    if (to == from || bytes == 0) return;
+    gpu::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, copies_.get()),
+               "passing particles to MPI");
+  }
+
+  bool mpi_reaches_card_;
+  gpu::Stream stream_, copies_;
   gpu::Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
-  gpu::Event mark_{cudaEventDisableTiming};
+  gpu::Event filled_{cudaEventDisableTiming}, arrived_{cudaEventDisableTiming};
   Box outbox_, inbox_;
 };
 

@@ -26,8 +26,9 @@
 ///   scan(array)                 replaces each count by the sum of those before it
 ///   sort(keys, values, limit)   stably, by keys below the limit
 ///   largest(count, measure)     the most of `measure(index)` along each axis, or zero
-///   outbox(bytes), inbox(bytes) memory that both it and MPI can reach, until the next call
-///   mark(), wait_for_mark()     around work that need not be waited for
+///   boxes(out, in)              `Boxes` of so many bytes, until the next call
+///   send(), await_sent()        around work that goes on while the outbox reaches MPI
+///   receive()                   once MPI has filled the inbox
 namespace warpstep::md::ranks {
 
 /// In a machine's memory. Value-initialised, it stands for a column that the run has no use for.
@@ -49,6 +50,12 @@ class Array {
  private:
   Memory memory_;
   std::size_t size_ = 0;
+};
+
+/// What a machine fills and empties, and where MPI finds the same.
+struct Boxes {
+  void *out, *in;
+  void *out_for_mpi, *in_for_mpi;
 };
 
 using Indices = Array<std::uint32_t>;

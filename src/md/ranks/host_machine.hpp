@@ -59,10 +59,13 @@ class HostMachine {
     return {x, y, z};
   }
 
-  void* outbox(std::size_t bytes) { return at_least(outbox_, bytes); }
-  void* inbox(std::size_t bytes) { return at_least(inbox_, bytes); }
-  static void mark() {}
-  static void wait_for_mark() {}
+  Boxes boxes(std::size_t out_bytes, std::size_t in_bytes) {
+    void *out = at_least(outbox_, out_bytes), *in = at_least(inbox_, in_bytes);
+    return {out, in, out, in};
+  }
+  static void send() {}
+  static void await_sent() {}
+  static void receive() {}
 
  private:
   static constexpr std::size_t worth_threads = 4096;

@@ -28,12 +28,13 @@ Shares answer_to(const Shares& sent, parallel::Communicator& ranks) {
 }
 
 std::unique_ptr<parallel::Transfer> post(parallel::Communicator& ranks, std::size_t size,
-                                         const void* outbox, const Shares& sent, void* inbox,
+                                         const Boxes& boxes, const Shares& sent,
                                          const Shares& received) {
   return ranks.begin_exchange(
-      parcels_in<parallel::Outgoing>(static_cast<const std::byte*>(outbox), sent, size,
+      parcels_in<parallel::Outgoing>(static_cast<const std::byte*>(boxes.out_for_mpi), sent, size,
                                      ranks.rank()),
-      parcels_in<parallel::Incoming>(static_cast<std::byte*>(inbox), received, size, ranks.rank()));
+      parcels_in<parallel::Incoming>(static_cast<std::byte*>(boxes.in_for_mpi), received, size,
+                                     ranks.rank()));
 }
 
 }  // namespace warpstep::md::ranks

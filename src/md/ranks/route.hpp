@@ -19,7 +19,7 @@ Shares answer_to(const Shares& sent, parallel::Communicator& ranks);
 
 /// Between boxes that hold entries of `size` bytes for, and from, all ranks but this one.
 std::unique_ptr<parallel::Transfer> post(parallel::Communicator& ranks, std::size_t size,
-                                         const void* outbox, const Shares& sent, void* inbox,
+                                         const Boxes& boxes, const Shares& sent,
                                          const Shares& received);
 
 /// A rank's own run of entries, which does not pass through the boxes.
@@ -51,19 +51,20 @@ Array<T> ship(Machine& machine, parallel::Communicator& ranks, const Route& rout
   const std::size_t coming = route.received.back() - back.size;
   Array<T> arrived = machine.template make<T>(route.received.back());
   T* to = arrived.data();
-  T* outbox = static_cast<T*>(machine.outbox(leaving * sizeof(T)));
-  T* inbox = static_cast<T*>(machine.inbox(coming * sizeof(T)));
+  const Boxes boxes = machine.boxes(leaving * sizeof(T), coming * sizeof(T));
+  T *outbox = static_cast<T*>(boxes.out), *inbox = static_cast<T*>(boxes.in);
   const std::uint32_t* picks = route.picks.data();
 
   machine.for_each(leaving, [=] WARPSTEP_EACH(std::uint32_t place) {
     outbox[place] = from[picks[kept.skip(place)]];
   });
-  machine.mark();
+  machine.send();
   machine.for_each(kept.size, [=] WARPSTEP_EACH(std::uint32_t place) {
     to[back.first + place] = from[picks[kept.first + place]];
   });
-  machine.wait_for_mark();
-  ranks.wait(*post(ranks, sizeof(T), outbox, route.sent, inbox, route.received));
+  machine.await_sent();
+  ranks.wait(*post(ranks, sizeof(T), boxes, route.sent, route.received));
+  machine.receive();
   machine.for_each(coming,
                    [=] WARPSTEP_EACH(std::uint32_t place) { to[back.skip(place)] = inbox[place]; });
   return arrived;

@@ -156,22 +156,22 @@ class Territory {
   template <class Pack, class Meanwhile, class Unpack>
   void refresh(std::uint32_t words, Pack pack, Meanwhile meanwhile, Unpack unpack) {
     const std::size_t size = words * sizeof(Word);
-    Word* outbox = static_cast<Word*>(machine_.outbox(exports_.size() * size));
-    Word* inbox = static_cast<Word*>(machine_.inbox(ghosts_.size() * size));
-    machine_.for_each(exports_.size(), Boxed<Pack>{pack, outbox, words});
-    machine_.mark();
+    const Boxes boxes = machine_.boxes(exports_.size() * size, ghosts_.size() * size);
+    machine_.for_each(exports_.size(), Boxed<Pack>{pack, static_cast<Word*>(boxes.out), words});
+    machine_.send();
     std::unique_ptr<parallel::Transfer> transfer;
     const auto move_on = [&] {
       if (!transfer) {
-        machine_.wait_for_mark();
-        transfer = post(ranks_, size, outbox, exported_, inbox, imported_);
+        machine_.await_sent();
+        transfer = post(ranks_, size, boxes, exported_, imported_);
       }
       transfer->done();
     };
     meanwhile(move_on);
     move_on();
     ranks_.wait(*transfer);
-    machine_.for_each(ghosts_.size(), Boxed<Unpack>{unpack, inbox, words});
+    machine_.receive();
+    machine_.for_each(ghosts_.size(), Boxed<Unpack>{unpack, static_cast<Word*>(boxes.in), words});
   }
 
   [[nodiscard]] std::size_t memory() const {
