@@ -117,9 +117,10 @@ __device__ void store_load(const Job<Real>& job, const Seat& seat, const PairLoa
 }
 
 /// Sums again where a load was left as not a number. The whole block calls this.
-template <class Real>
-__device__ __noinline__ void mend_loads(const Job<Real>& job, const Context<Real>& context) {
-  for_each_seat<Seating::forces>(job.list, [&](const Seat& seat) {
+template <class Real, class Seats>
+__device__ __noinline__ void mend_loads(const Job<Real>& job, const Context<Real>& context,
+                                        Seats seats) {
+  seats.for_forces(job.list, [&](const Seat& seat) {
     if (!__any_sync(whole_warp, isnan(job.particles.loads[seat.particle].x))) return;
     PairLoad<Real> load{gather_wide<Loop::rare>(job, context, seat, false), {}};
     if (job.pairs.virial_scale != 0)
@@ -138,8 +139,7 @@ __device__ void leave_loads(const Job<Real>& job, const Context<Real>& context, 
   bool overflowed = false;
   with_loop<loops...>(chosen, [&](auto known) {
     constexpr Loop loop = decltype(known)::value;
-    for_each_seat<Seating::forces, may_be_tiered<loop>>(job.list, [&](Seat seat) {
-      if (!seats.admit(seat)) return;
+    seats.template for_forces<may_be_tiered<loop>>(job.list, [&](const Seat& seat) {
       prefetch(particles.identities[context.clock.identity_side] + seat.particle);
       prefetch(particles.motions[context.clock.side] + seat.particle);
       prefetch(particles.anchors + seat.particle);
@@ -151,7 +151,7 @@ __device__ void leave_loads(const Job<Real>& job, const Context<Real>& context, 
       store_load(job, seat, load);
     });
   });
-  if (__syncthreads_or(overflowed)) mend_loads(job, context);
+  if (__syncthreads_or(overflowed)) mend_loads(job, context, seats);
 }
 
 /// The same with the job's own loop, whichever that is.

@@ -145,12 +145,14 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
       plan_.reset();
     }
     locate_ghosts();
+    if (plan_) sort_tiles();
     return ranks_.reduce(plan_ ? 0 : 1, parallel::Reduction::max) == 0;
   }
 
   void step(bool fresh) override {
-    fresh ? launch_pass(false) : refresh(true);
-    launch_pass(true);
+    fresh ? launch_pass(Duty::inner) : refresh(true);
+    launch_pass(Duty::border);
+    if (move_) stream_.launch(*move_, job_, own_seats());
     Report& report = *report_.address();
     gpu::copy_to_host(stream_, &system_.data()->reports[clock_.report], std::span(&report, 1));
     stream_.wait();
@@ -208,6 +210,25 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
     }
   }
 
+  /// A tile has the duty of a border if any of its particles has, and of a ghost if all have.
+  void sort_tiles() {
+    const std::uint32_t count = job_.particles.count,
+                        size = warp_size >> job_.list.tiers[0].lane_bits;
+    tiles_ = ranks::count_to(machine_, (count + size - 1) / size);
+    ranks::Indices of_tiles = machine_.template make<std::uint32_t>(tiles_.size());
+    std::uint32_t* to = of_tiles.data();
+    const Duty* duties = duties_.data();
+    machine_.for_each(tiles_.size(), [=] __device__(std::uint32_t tile) {
+      Duty duty = Duty::ghost;
+      for (std::uint32_t place = tile * size; place < min(count, (tile + 1) * size); ++place) {
+        if (duty != Duty::border && duties[place] != Duty::ghost) duty = duties[place];
+      }
+      to[tile] = static_cast<std::uint32_t>(duty);
+    });
+    tile_starts_ =
+        ranks::group_by(machine_, std::move(of_tiles), tiles_, static_cast<int>(Duty::ghost) + 1);
+  }
+
   void refresh(bool with_first_pass) {
     Point<Real>* points = present_points();
     Motion<Real>* motions = present_motions();
@@ -221,7 +242,7 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
           if (rubs) words[1] = same_bits<Word>(motions[exports[number]].velocity);
         },
         [&](auto /*move_on*/) {
-          if (with_first_pass) launch_pass(false);
+          if (with_first_pass) launch_pass(Duty::inner);
         },
         [=] __device__(std::uint32_t number, const Word* words) {
           const std::uint32_t place = ghosts[number];
@@ -268,18 +289,22 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
     return false;
   }
 
-  /// A pass has a block for each run of tiles, since the border's would keep a few busy for long.
   void shape_launches(const Launcher<Real>& launcher) {
     const Loop loop = job_.integrator.plain ? job_.pairs.loop : Loop::general;
-    const void* pass = loop == Loop::single    ? address_of(fused_pass<Real, Loop::single>)
-                       : loop == Loop::mixture ? address_of(fused_pass<Real, Loop::mixture>)
-                                               : address_of(staged_pass<Real>);
-    pass_ = launcher.step_shape(pass);
+    const void* fused = loop == Loop::single    ? address_of(fused_pass<Real, Loop::single>)
+                        : loop == Loop::mixture ? address_of(fused_pass<Real, Loop::mixture>)
+                                                : nullptr;
+    pass_ = launcher.pass_shape(fused != nullptr ? fused : address_of(staged_pass<Real>));
+    move_ = fused != nullptr ? std::nullopt
+                             : std::optional(launcher.pass_shape(address_of(move_part<Real>)));
     look_ = launcher.look_shape(address_of(look_at_part<Real>));
   }
 
-  void launch_pass(bool with_ghosts) {
-    stream_.launch(pass_, job_, Pass{own_seats(), with_ghosts});
+  /// Of the tiles of one duty.
+  void launch_pass(Duty duty) {
+    const std::uint32_t* starts = &tile_starts_[static_cast<std::size_t>(duty)];
+    stream_.launch(pass_, job_,
+                   Pass{own_seats(), tiles_.data() + starts[0], starts[1] - starts[0]});
   }
 
   /// Makes one rank's report that of all.
@@ -312,8 +337,11 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
 
   std::optional<GpuPlan> plan_;  ///< That the job's list and the launches were made for.
   gpu::Launch pass_, look_;
+  std::optional<gpu::Launch> move_;  ///< Unless the passes move their own particles.
   ranks::Indices exports_, ghosts_;  ///< Those of the territory, as places of the particles.
   ranks::Array<Duty> duties_;
+  ranks::Indices tiles_;  ///< By their duty.
+  std::vector<std::uint32_t> tile_starts_;
 };
 
 template <class Real>

@@ -24,7 +24,7 @@ class Launcher {
     if (plan.persistent || kernels_.step == nullptr) {
       whole_ = cooperative(kernels_.run_steps, job.list.force_threads(), block);
     } else {
-      step_ = step_shape(kernels_.step);
+      step_ = shape(kernels_.step, job.list.force_threads(), block, false);
       turn_ = cooperative(kernels_.turn, job.list.build_threads(), block);
     }
   }
@@ -54,9 +54,11 @@ class Launcher {
     stream.launch(*look_, job_, look);
   }
 
-  /// For a kernel that makes one step with no barrier.
-  [[nodiscard]] gpu::Launch step_shape(const void* kernel) const {
-    return shape(kernel, job_.list.force_threads(), block_size(), false);
+  /// For a kernel that makes a part of one step, with no barrier.
+  [[nodiscard]] gpu::Launch pass_shape(const void* kernel) const {
+    gpu::Launch launch = cooperative(kernel, job_.list.force_threads(), block_size());
+    launch.cooperative = false;
+    return launch;
   }
   [[nodiscard]] gpu::Launch look_shape(const void* kernel) const {
     return cooperative(kernel, job_.list.force_threads(), look_block_size);

@@ -57,8 +57,7 @@ __device__ void tally_pairs(const Job<Real>& job, const Clock<Real>& clock, cons
   PartialTotal energy{};
   std::array<PartialTotal, 6> virial{};
 
-  for_each_seat<Seating::forces>(job.list, [&](Seat seat) {
-    if (!seats.admit(seat)) return;
+  seats.for_forces(job.list, [&](const Seat& seat) {
     const Point<Real> self = points[seat.particle];
     const double diameter = lennard_jones ? 0 : diameter_of(job, clock, seat.particle);
     const auto add_pair = [&](std::uint32_t index, Point<Real> other) {
@@ -145,9 +144,7 @@ __device__ void take_look(const Job<Real>& job, Context<Real>& context, const Lo
     job.integrator.set_look_rule(context.rule, context.clock.now, context.clock.force_exponent);
   });
   sum_pairs();
-  for_each_own(job.list, [&](Seat seat) {
-    if (seats.admit(seat)) see_seat(job, context, look, seat);
-  });
+  seats.for_moves(job.list, [&](const Seat& seat) { see_seat(job, context, look, seat); });
   if (look.tally == nullptr) return;
 
   if (job.pairs.loop < Loop::single_spline) {

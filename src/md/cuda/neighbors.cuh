@@ -31,17 +31,6 @@ struct Seat {
   [[nodiscard]] __device__ bool leads() const { return taken && lane == 0; }
 };
 
-/// Which seats a phase serves. On one of several ranks, some are passed over: see part_kernels.cuh.
-struct EverySeat {
-  /// Whether the warp, which calls this together, has work. It may leave a seat no longer taken.
-  __device__ bool admit(Seat& /*seat*/) const { return true; }
-  /// Whether a pair counts from its `own` end, of the two that it is met from.
-  __device__ bool tallies(const Identity* /*identities*/, std::uint32_t own,
-                          std::uint32_t other) const {
-    return own < other;
-  }
-};
-
 /// What decides how many lanes share a particle.
 enum class Seating : std::uint8_t { forces, search };
 
@@ -57,6 +46,18 @@ __device__ inline Tiles tiles_of_block(std::uint32_t particles, std::uint32_t ti
   return {first, min(tiles, first + tiles_each)};
 }
 
+/// This thread's, in a tier of `count` particles from `begin` on.
+__device__ inline Seat seat_in(int tier, std::uint32_t begin, std::uint32_t count,
+                               std::uint32_t tile, std::uint32_t lane_bits) {
+  const std::uint32_t within = (tile << (5 - lane_bits)) + (warp_lane() >> lane_bits);
+  return {tier,
+          tile,
+          begin + min(within, count - 1),
+          warp_lane() & ((1U << lane_bits) - 1),
+          lane_bits,
+          within < count};
+}
+
 /// Whole warps call `visit(seat)`. Where all pairs have one cutoff, `tiered` may be false.
 template <Seating seating, bool tiered = true, class Visit>
 __device__ void for_each_seat(const NeighborList& list, Visit visit) {
@@ -70,9 +71,7 @@ __device__ void for_each_seat(const NeighborList& list, Visit visit) {
     const auto [first, end] = tiles_of_block(count, tile_bits);
     std::uint32_t tile = first + turn;
     for (; tile < end; tile += warps_in_block()) {
-      const std::uint32_t within = (tile << tile_bits) + (warp_lane() >> lane_bits);
-      visit(Seat{number, tile, begin + min(within, count - 1),
-                 warp_lane() & ((1U << lane_bits) - 1), lane_bits, within < count});
+      visit(seat_in(number, begin, count, tile, lane_bits));
     }
     turn = tile - end;
   }
@@ -97,6 +96,23 @@ __device__ void for_each_own(const NeighborList& list, Visit visit) {
     turn -= (count + warp_size - 1) / warp_size;
   }
 }
+
+/// The seats that a phase serves. One of several ranks has others: see part_kernels.cuh.
+struct EverySeat {
+  template <bool tiered = true, class Visit>
+  __device__ void for_forces(const NeighborList& list, Visit visit) const {
+    for_each_seat<Seating::forces, tiered>(list, visit);
+  }
+  template <class Visit>
+  __device__ void for_moves(const NeighborList& list, Visit visit) const {
+    for_each_own(list, visit);
+  }
+  /// Whether a pair counts from its `own` end, of the two that it is met from.
+  __device__ bool tallies(const Identity* /*identities*/, std::uint32_t own,
+                          std::uint32_t other) const {
+    return own < other;
+  }
+};
 
 __device__ inline uint4* tile_quads(const Tier& tier, std::uint32_t tile) {
   return reinterpret_cast<uint4*>(tier.entries) +

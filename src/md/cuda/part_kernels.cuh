@@ -20,9 +20,19 @@ enum class Duty : std::uint8_t {
 struct OwnSeats {
   const Duty* duties;  ///< In the particles' order.
 
-  __device__ bool admit(Seat& seat) const {
+  __device__ Seat unless_ghost(Seat seat) const {
     seat.taken &= duties[seat.particle] != Duty::ghost;
-    return __any_sync(whole_warp, seat.taken);
+    return seat;
+  }
+
+  template <bool tiered = true, class Visit>
+  __device__ void for_forces(const NeighborList& list, Visit visit) const {
+    for_each_seat<Seating::forces, false>(list,
+                                          [&](const Seat& seat) { visit(unless_ghost(seat)); });
+  }
+  template <class Visit>
+  __device__ void for_moves(const NeighborList& list, Visit visit) const {
+    for_each_own(list, [&](const Seat& seat) { visit(unless_ghost(seat)); });
   }
 
   /// Of a pair across a cut, the owner of the smaller id has the tally.
@@ -32,15 +42,20 @@ struct OwnSeats {
   }
 };
 
-/// Those of the tiles that need ghosts, or of the rest. A tile goes whole, so no warp runs twice.
+/// The seats of some tiles: those that need ghosts, or the rest.
 struct Pass {
   OwnSeats own;
-  bool with_ghosts;
+  const std::uint32_t* tiles;
+  std::uint32_t count;
 
-  __device__ bool admit(Seat& seat) const {
-    const bool needs_ghosts =
-        __any_sync(whole_warp, seat.taken && own.duties[seat.particle] == Duty::border);
-    return own.admit(seat) && needs_ghosts == with_ghosts;
+  template <bool tiered = true, class Visit>
+  __device__ void for_forces(const NeighborList& list, Visit visit) const {
+    const Tier& tier = list.tiers[0];
+    const auto [first, end] = tiles_of_block(count, 0);
+#pragma unroll 1
+    for (std::uint32_t turn = first + warp_in_block(); turn < end; turn += warps_in_block()) {
+      visit(own.unless_ghost(seat_in(0, 0, tier.count, tiles[turn], tier.lane_bits)));
+    }
   }
 };
 
@@ -50,16 +65,24 @@ __global__ void __launch_bounds__(max_block_size<Real>)
   fused_step<loop>(job, job.system->context, pass);
 }
 
-/// The first pass leaves its loads, and the second moves all particles.
+/// Leaves its loads for `move_part`.
 template <class Real>
 __global__ void __launch_bounds__(max_block_size<Real>)
     staged_pass(const __grid_constant__ Job<Real> job, Pass pass) {
   share_pieces(job.pairs);
-  StepSums::clear();
   Context<Real>& context = load_shared(job.system->context);
   if (!job.integrator.plain) announce(job, context);
   leave_any_loads(job, context, pass);
-  if (pass.with_ghosts) move_by_loads(job, context, pass.own);
+}
+
+template <class Real>
+__global__ void __launch_bounds__(max_block_size<Real>)
+    move_part(const __grid_constant__ Job<Real> job, OwnSeats own) {
+  StepSums::clear();
+  Context<Real>& context = load_shared(job.system->context);
+  if (!job.integrator.plain) announce(job, context);
+  __syncthreads();
+  move_by_loads(job, context, own);
 }
 
 /// One block. `report` is that of all ranks, or null if there has been no step.

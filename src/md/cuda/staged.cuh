@@ -124,16 +124,14 @@ template <class Real, class Seats>
 __device__ void move_by_loads(const Job<Real>& job, const Context<Real>& context, Seats seats) {
   if (job.integrator.plain) {
     plain_step(job, context, [&] {
-      for_each_own(job.list, [&](Seat seat) {
-        if (seats.admit(seat)) move_plainly<true>(job, context, seat, take_load(job, seat).force);
+      seats.for_moves(job.list, [&](const Seat& seat) {
+        move_plainly<true>(job, context, seat, take_load(job, seat).force);
       });
     });
     return;
   }
 
-  for_each_own(job.list, [&](Seat seat) {
-    if (seats.admit(seat)) move_seat(job, context, seat);
-  });
+  seats.for_moves(job.list, [&](const Seat& seat) { move_seat(job, context, seat); });
   __syncthreads();
   Report& report = open_report(job, context.clock);
   StepSums::flush(report.sums);

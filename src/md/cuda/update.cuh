@@ -107,8 +107,7 @@ template <Loop loop, class Real, class Seats = EverySeat>
 __device__ void fused_step(const Job<Real>& job, const Context<Real>& context, Seats seats = {}) {
   const Particles<Real>& particles = job.particles;
   plain_step(job, context, [&] {
-    for_each_seat<Seating::forces, may_be_tiered<loop>>(job.list, [&](Seat seat) {
-      if (!seats.admit(seat)) return;
+    seats.template for_forces<may_be_tiered<loop>>(job.list, [&](const Seat& seat) {
       prefetch(particles.motions[context.clock.side] + seat.particle);
       prefetch(particles.anchors + seat.particle);
       move_plainly<may_be_tilted<loop>>(job, context, seat, gather_force<loop>(job, context, seat));
