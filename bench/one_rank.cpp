@@ -6,6 +6,9 @@
 // The leader then runs again alone, against the tape, and must end in the same state.
 
 #include <fmt/format.h>
+#if WARPSTEP_HAS_CUDA
+#include <cuda_runtime_api.h>
+#endif
 
 #include <chrono>
 #include <deque>
@@ -32,6 +35,7 @@ double seconds_since(Clock::time_point start) {
 struct Tape {
   std::deque<std::vector<std::byte>> parcels;
   double copying_seconds = 0;
+  bool on_card = false;
 };
 
 /// Records what a `live` transport receives, or plays it back if there is none.
@@ -90,6 +94,10 @@ class Taped final : public Transport {
       recording->parcel = &tape_.parcels.emplace_back();
       return recording;
     }
+#if WARPSTEP_HAS_CUDA
+    // The copy's time is taken off, so no kernel may hide behind it.
+    if (tape_.on_card) cudaDeviceSynchronize();
+#endif
     const Clock::time_point start = Clock::now();
     const std::byte* next = tape_.parcels.at(played_++).data();
     for (const auto target : targets) {
@@ -160,6 +168,7 @@ int report(const std::vector<std::string>& words) {
   const int count = std::stoi(words[1]), cells = std::stoi(words[2]), steps = std::stoi(words[3]);
   const Configuration melt = test::melt(cells);
   Tape tape;
+  tape.on_card = std::holds_alternative<GpuDevice>(device);
   const Timing taped = record(melt, steps, device, count, tape);
   Communicator alone(std::make_unique<Taped>(tape, count, nullptr));
   const Timing played = time_melt(melt, steps, device, &alone, tape);

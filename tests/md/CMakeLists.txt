@@ -8,4 +8,4 @@ warpstep_test(md
 add_executable(one_rank EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/one_rank.cpp systems.cpp)
 warpstep_configure(one_rank)
 target_include_directories(one_rank PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(one_rank PRIVATE warpstep::md warpstep::cpu)
+target_link_libraries(one_rank PRIVATE warpstep::md warpstep::cpu warpstep::gpu)
