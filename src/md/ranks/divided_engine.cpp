@@ -3,6 +3,7 @@
 #include <deque>
 #include <utility>
 
+#include "core/host_limits.hpp"
 #include "md/ranks/deal.hpp"
 #include "md/ranks/member.hpp"
 #include "warpstep/error.hpp"
@@ -30,7 +31,14 @@ class Follower final : public parallel::Servant {
       : ranks_(ranks), member_(ranks, device) {}
 
   void obey(Message& order) override {
-    switch (order.take<Call>()) {
+    const auto call = order.take<Call>();
+    make(call, order);
+    if (call == Call::set_state || call == Call::sight || call == Call::read) release_free_memory();
+  }
+
+ private:
+  void make(Call call, Message& order) {
+    switch (call) {
       case Call::start:
         member_.start(order.take<Charter>());
         return;
@@ -63,7 +71,6 @@ class Follower final : public parallel::Servant {
     }
   }
 
- private:
   parallel::Communicator& ranks_;
   Member member_;
 };

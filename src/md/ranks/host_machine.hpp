@@ -71,7 +71,8 @@ class HostMachine {
   static constexpr std::size_t worth_threads = 4096;
 
   static void* at_least(Array<std::byte>& box, std::size_t bytes) {
-    if (box.size() < bytes) box = make<std::byte>(bytes + bytes / 8);
+    // The first regrouping sends nearly all particles, and a step only their surface.
+    if (box.size() < bytes || box.size() > 4 * bytes) box = make<std::byte>(bytes + bytes / 8);
     return box.data();
   }
 
