@@ -102,10 +102,18 @@ void allow_all_open_files() {
   }
 }
 
+/// A run that was cut short with no signal to this process had one on another rank, or no time
+/// left.
+void account_for_stop(const RunOptions& options) {
+  if (Console::caught_signal() != 0) return;
+  Console::count_as(options.ranks != nullptr && options.ranks->heard().stop ? SIGTERM : SIGALRM);
+}
+
 Summary run_to_a_stop(const RunArguments& arguments, Console& console) {
   try {
     return run_file(arguments.file, arguments.options, console);
   } catch (const run::StoppedBeforeStart&) {
+    account_for_stop(arguments.options);
     throw;
   } catch (...) {
     Console::forget_signal();
@@ -125,10 +133,7 @@ void run_command(const RunArguments& arguments, Console& console) {
     console.print(describe(summary));
   }
   if (summary.finished) return;
-  const parallel::Communicator* ranks = arguments.options.ranks;
-  if (Console::caught_signal() == 0) {
-    Console::count_as(ranks != nullptr && ranks->heard().stop ? SIGTERM : SIGALRM);
-  }
+  account_for_stop(arguments.options);
   const bool timed_out = Console::caught_signal() == SIGALRM;
   const std::string_view cause = timed_out ? "Out of time" : "Interrupted";
   if (summary.scan) {

@@ -4,7 +4,7 @@ import signal
 
 import kills
 import pytest
-from launcher import launched, signal_rank
+from launcher import id_file, launched, megabytes_of, report_of, signal_rank
 from test_cluster_resume import BUSY, RESUME
 
 pytestmark = pytest.mark.usefixtures("mpi")
@@ -49,3 +49,18 @@ def test_a_run_that_is_cut_short_goes_on_with_other_ranks(work, device, sent):
     work.ranks = 3
     work.expect_as_alone(length, share_every_block(device), **RESUME)
     assert "Resuming from" in work.stderr
+
+
+@pytest.mark.unsanitized
+def test_a_signal_to_a_follower_during_the_first_sum_gives_the_status_of_a_signal(work):
+    def holds_the_stars():
+        file = id_file(work, 1)
+        return file.exists() and file.read_text() and megabytes_of(work, 1)[0] > 60
+
+    work.write(SPHERE)
+    work.device = "cpu"
+    with launched(work, 2, "system.particles=6e5") as process:
+        kills.wait_until(process, holds_the_stars)
+        signal_rank(work, 1, signal.SIGTERM)
+        assert "before the start" in report_of(work, process, 128 + signal.SIGTERM)["error"]
+    assert not (work / "melt.out").exists()
