@@ -75,13 +75,14 @@ void Communicator::listen() {
     Message notice = receive(Channel::notice, *from);
     const auto [stop, checkpoints] = notice.take<Wishes>();
     heard_stop_ = heard_stop_ || stop;
-    heard_checkpoints_ = std::max<int>(heard_checkpoints_, checkpoints);
+    heard_checkpoints_ += checkpoints;
     if (const auto cause = notice.take<std::optional<std::string>>()) {
       throw RankFailure(failure_.emplace(fmt::format("On rank {}: {}", *from, *cause)));
     }
   }
   if (const Wishes wishes = watched_ ? watched_() : told_; wishes != told_) {
-    send(Channel::notice, leader, Message::of(told_ = wishes, std::optional<std::string>()));
+    const Wishes news{wishes.stop, wishes.checkpoints - std::exchange(told_, wishes).checkpoints};
+    send(Channel::notice, leader, Message::of(news, std::optional<std::string>()));
   }
   listening_ = false;
 }
@@ -155,7 +156,7 @@ std::vector<Message> Communicator::gather(Message own) {
 void Communicator::fail(const std::string& cause) {
   if (failure_) return;
   listening_ = true;
-  send(Channel::notice, leader, Message::of(told_, std::optional(cause)));
+  send(Channel::notice, leader, Message::of(Wishes{}, std::optional(cause)));
   failure_ = cause;
   transport_->await_end();
 }

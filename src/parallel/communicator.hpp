@@ -89,7 +89,7 @@ class Communicator {
 
   /// On a follower: where to look for its wishes. Empty for nowhere.
   void watch(std::function<Wishes()> wishes) { watched_ = std::move(wishes); }
-  /// On the leader, from any thread: the most that any follower has wished for.
+  /// On the leader, from any thread: all that the followers have wished for.
   [[nodiscard]] Wishes heard() const { return {heard_stop_, heard_checkpoints_}; }
   void forget_stop() { heard_stop_ = false; }
 

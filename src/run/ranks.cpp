@@ -54,7 +54,7 @@ class Hearing final : public Observer {
     return own_.stop_requested() || ranks_.heard().stop;
   }
   [[nodiscard]] int checkpoints_requested() const override {
-    return std::max(own_.checkpoints_requested(), ranks_.heard().checkpoints);
+    return own_.checkpoints_requested() + ranks_.heard().checkpoints;
   }
 
  private:

@@ -111,10 +111,10 @@ TEST(Ranks, WhatIsUnderWayWhenARankFailsMayFinishBeforeItsMemoryIsFreed) {
   EXPECT_EQ(slow.polls_left, 0);
 }
 
-TEST(Ranks, TheLeaderHearsTheMostThatAnyFollowerWishes) {
+TEST(Ranks, TheLeaderHearsEveryFollowersWishes) {
   test::on_ranks(3, [](Communicator& ranks) {
     if (!ranks.leads()) ranks.watch([&] { return Wishes{ranks.rank() == 1, ranks.rank()}; });
-    while (ranks.leads() && ranks.heard() != Wishes{true, 2}) EXPECT_FALSE(ranks.sender());
+    while (ranks.leads() && ranks.heard() != Wishes{true, 3}) EXPECT_FALSE(ranks.sender());
     EXPECT_EQ(ranks.reduce(1, Reduction::sum), 3);
   });
 }

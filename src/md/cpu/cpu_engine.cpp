@@ -1,9 +1,9 @@
 #include "md/cpu/cpu_engine.hpp"
 
-#include <deque>
 #include <utility>
 
 #include "md/cpu/stepper.hpp"
+#include "md/prompt_engine.hpp"
 
 namespace warpstep::md::cpu {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::int64_t patience_with_uneven_shares = 256;
 
 /// A whole batch is one parallel region.
 template <class Real>
-class CpuEngine final : public Engine {
+class CpuEngine final : public PromptEngine {
  public:
   CpuEngine(const Setting& setting, const std::string& target, int threads)
       : stepper_(setting, target, threads) {
@@ -23,7 +23,7 @@ class CpuEngine final : public Engine {
     }
   }
 
-  void advance(std::int64_t steps, const tune::Plan& plan) override {
+  Outcome run_batch(std::int64_t steps, const tune::Plan& plan) override {
     const double start = omp_get_wtime();
     Progress<Real>& progress = stepper_.progress;
     progress.outcome.cost = {};
@@ -43,14 +43,7 @@ class CpuEngine final : public Engine {
       }
     });
     progress.outcome.cost.seconds = omp_get_wtime() - start;
-    outcomes_.push_back(progress.outcome);
-  }
-
-  std::optional<Outcome> collect(bool /*wait*/) override {
-    if (outcomes_.empty()) return std::nullopt;
-    const Outcome oldest = outcomes_.front();
-    outcomes_.pop_front();
-    return oldest;
+    return progress.outcome;
   }
 
   Measurement measure(const tune::Plan& plan) override {
@@ -80,7 +73,6 @@ class CpuEngine final : public Engine {
 
  private:
   Stepper<Real> stepper_;
-  std::deque<Outcome> outcomes_;
 };
 
 }  // namespace

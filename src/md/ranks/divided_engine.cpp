@@ -1,9 +1,9 @@
 #include "md/ranks/divided_engine.hpp"
 
-#include <deque>
 #include <utility>
 
 #include "core/host_limits.hpp"
+#include "md/prompt_engine.hpp"
 #include "md/ranks/deal.hpp"
 #include "md/ranks/member.hpp"
 #include "warpstep/error.hpp"
@@ -76,7 +76,7 @@ class Follower final : public parallel::Servant {
 };
 
 /// The ranks meet at every step, so the leader's time for a batch is the slowest rank's.
-class DividedEngine final : public Engine {
+class DividedEngine final : public PromptEngine {
  public:
   DividedEngine(const Setting& setting, const Device& device, parallel::Communicator& ranks)
       : ranks_(ranks), crew_(ranks, parallel::Trade::md), member_(ranks, device) {
@@ -87,16 +87,9 @@ class DividedEngine final : public Engine {
     set_state(setting);
   }
 
-  void advance(std::int64_t steps, const tune::Plan& plan) override {
-    outcomes_.push_back(crew_.order(Message::of(Call::advance, steps, plan),
-                                    [&] { return member_.advance(steps, plan); }));
-  }
-
-  std::optional<Outcome> collect(bool /*wait*/) override {
-    if (outcomes_.empty()) return std::nullopt;
-    const Outcome oldest = outcomes_.front();
-    outcomes_.pop_front();
-    return oldest;
+  Outcome run_batch(std::int64_t steps, const tune::Plan& plan) override {
+    return crew_.order(Message::of(Call::advance, steps, plan),
+                       [&] { return member_.advance(steps, plan); });
   }
 
   Measurement measure(const tune::Plan& plan) override {
@@ -145,7 +138,6 @@ class DividedEngine final : public Engine {
   mutable parallel::Crew crew_;
   mutable Member member_;
   std::size_t population_ = 0;
-  std::deque<Outcome> outcomes_;
 };
 
 }  // namespace
