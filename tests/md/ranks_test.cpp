@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "md/curve.hpp"
 #include "md/on_device.hpp"
 #include "md/ranks/cuts.hpp"
 #include "md/ranks/divided_engine.hpp"
+#include "md/ranks/host_machine.hpp"
 #include "md/scenarios.hpp"
 #include "parallel/depot.hpp"
 #include "support/thread_ranks.hpp"
@@ -198,6 +200,16 @@ TEST_P(OnRanks, MemoryFallsWithTheRanks) {
     return static_cast<double>(bytes);
   };
   EXPECT_LT(memory_on(8), 0.42 * memory_on(2));  // A quarter, and more ghosts.
+}
+
+TEST(Deal, RowsAreFoundPastFourBillionItems) {
+  using md::ranks::HostMachine;
+  constexpr std::size_t far = std::size_t{1} << 32;
+  const std::array<std::size_t, 3> starts = {0, far, far + 2};
+  HostMachine host(1);
+  const auto picked = md::ranks::pick_rows<std::size_t>(
+      host, starts.data(), HostMachine::upload<std::uint32_t>({1}), std::identity{});
+  EXPECT_EQ(HostMachine::download(picked.items), (std::vector{far, far + 1}));
 }
 
 md::State state_with(std::vector<Vec3<std::int64_t>> coordinates, const Box& frame) {

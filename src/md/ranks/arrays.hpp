@@ -98,31 +98,46 @@ std::vector<T> look_up(Machine& machine, const Array<T>& from,
   return machine.download(pick(machine, from.data(), machine.upload(indices)));
 }
 
-/// The chosen rows, with the places of their items instead of the items.
-template <class Machine>
-Lists<std::uint32_t> pick_places(Machine& machine, const std::size_t* from, const Indices& rows) {
+/// The chosen rows, with `item_at(place)` for the item at each of their places.
+template <class Item, class Machine, class ItemAt>
+Lists<Item> pick_rows(Machine& machine, const std::size_t* from, const Indices& rows,
+                      ItemAt item_at) {
   const auto count = static_cast<std::uint32_t>(rows.size());
-  Lists<std::uint32_t> picked{machine.template make<std::size_t>(count + 1), {}};
+  Lists<Item> picked{machine.template make<std::size_t>(count + 1), {}};
   std::size_t* starts = picked.starts.data();
   const std::uint32_t* which = rows.data();
   machine.for_each(count + 1, [=] WARPSTEP_EACH(std::uint32_t row) {
     starts[row] = row < count ? from[which[row] + 1] - from[which[row]] : 0;
   });
   machine.scan(picked.starts);
-  picked.items = machine.template make<std::uint32_t>(look_up(machine, picked.starts, {count})[0]);
-  std::uint32_t* places = picked.items.data();
+  picked.items = machine.template make<Item>(look_up(machine, picked.starts, {count})[0]);
+  Item* to = picked.items.data();
   machine.for_each(count, [=] WARPSTEP_EACH(std::uint32_t row) {
-    auto place = static_cast<std::uint32_t>(from[which[row]]);
-    for (std::size_t item = starts[row]; item < starts[row + 1]; ++item) places[item] = place++;
+    std::size_t place = from[which[row]];
+    for (std::size_t item = starts[row]; item < starts[row + 1]; ++item)
+      to[item] = item_at(place++);
   });
   return picked;
 }
 
+/// One rank's places fit 32 bits, though a whole system's may not.
+struct PlaceItself {
+  WARPSTEP_INLINE std::uint32_t operator()(std::size_t place) const {
+    return static_cast<std::uint32_t>(place);
+  }
+};
+
+template <class Item>
+struct ItemOf {
+  const Item* items;
+
+  WARPSTEP_INLINE Item operator()(std::size_t place) const { return items[place]; }
+};
+
 template <class Machine, class Item>
 Lists<Item> pick(Machine& machine, const Rows<Item>& from, const Indices& rows) {
   if (!from.any()) return {};
-  Lists<std::uint32_t> places = pick_places(machine, from.starts, rows);
-  return {std::move(places.starts), pick(machine, from.items, places.items)};
+  return pick_rows<Item>(machine, from.starts, rows, ItemOf<Item>{from.items});
 }
 
 /// The first of `count` ascending values that is not below `value`.

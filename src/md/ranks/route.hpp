@@ -100,7 +100,8 @@ void carry(Machine& machine, parallel::Communicator& ranks, const Route& route,
   });
   machine.scan(arrived.starts);
 
-  Lists<std::uint32_t> places = pick_places(machine, starts, route.picks);
+  Lists<std::uint32_t> places =
+      pick_rows<std::uint32_t>(machine, starts, route.picks, PlaceItself{});
   const std::vector<std::size_t> sent = look_up(machine, places.starts, route.sent);
   const std::vector<std::size_t> received = look_up(machine, arrived.starts, route.received);
   const Route of_items{
