@@ -3,6 +3,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/host_limits.hpp"
 #include "md/cpu/cpu_engine.hpp"
 #include "md/cpu/joint_moves.hpp"
 #include "md/cpu/stepper.hpp"
@@ -13,6 +14,9 @@ namespace warpstep::md::cpu {
 namespace {
 
 using parallel::Reduction;
+
+/// With so many particles, a regrouping leaves megabytes that the steps have no use for.
+constexpr std::size_t worth_returning = 16384;
 
 /// Only the calling thread talks to other ranks, between parallel regions.
 template <class Real>
@@ -198,6 +202,7 @@ class CpuPart final : public ranks::MachinePart<ranks::HostMachine, Real> {
     const std::uint32_t* index_of_id = particles.index_of_id.data();
     exports_ = ranks::pick(machine_, index_of_id, territory_.exports());
     ghosts_ = ranks::pick(machine_, index_of_id, territory_.ghosts());
+    if (particles.count() >= worth_returning) release_free_memory();
   }
 
   template <class Meanwhile>
