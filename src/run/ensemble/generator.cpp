@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <omp.h>
 
 #include <algorithm>
 #include <cmath>
@@ -259,23 +260,24 @@ io::Systems Generator::generate(double gravity, double time, int threads) const 
   systems.labels.resize(count);
   systems.times.assign(count, time);
 
-  std::vector<Elements> orbits(size);
+  // A thread must not take memory, since its failure could not leave the region.
+  std::vector<std::vector<Elements>> orbits(threads, std::vector<Elements>(size));
   std::size_t first_bad = count;
-#pragma omp parallel for num_threads(threads) firstprivate(orbits) reduction(min : first_bad)
+#pragma omp parallel for num_threads(threads) reduction(min : first_bad)
   for (std::size_t system = 0; system < count; ++system) {
     if (first_bad < system) continue;
     systems.first[system + 1] = (system + 1) * size;
     systems.labels[system] = fmt::to_string(system);
     std::ranges::transform(bodies_, &systems.ids[system * size], &Body::id);
     try {
-      place(system, gravity, time, orbits, systems.bodies);
+      place(system, gravity, time, orbits[omp_get_thread_num()], systems.bodies);
     } catch (const BadOrbit&) {
       first_bad = system;
     }
   }
   // An exception cannot leave a thread, so the culprit is placed once more.
   try {
-    if (first_bad < count) place(first_bad, gravity, time, orbits, systems.bodies);
+    if (first_bad < count) place(first_bad, gravity, time, orbits.front(), systems.bodies);
   } catch (const BadOrbit& error) {
     refuse(first_bad, error);
   }
