@@ -39,7 +39,7 @@ class Network:
 
 
 def ghosts(particles: float) -> float:
-    edge = (particles / DENSITY) ** (1 / 3)
+    edge = math.pow(particles / DENSITY, 1 / 3)
     return particles * ((1 + 2 * HALO / edge) ** 3 - 1)
 
 

@@ -102,8 +102,7 @@ void EnsembleTables::append_findings(const ensemble::Findings& findings, const i
   };
   write(events_, findings.events, [&](const ensemble::Event& event, Row& row) {
     const auto id = [&](std::optional<int> place) {
-      return place ? std::optional(names.ids[names.first[event.system] + *place])
-                   : std::nullopt;
+      return place ? std::optional(names.ids[names.first[event.system] + *place]) : std::nullopt;
     };
     row.add(event.time, to_string(event.reason), id(event.body), id(event.other),
             to_string(event.action));
