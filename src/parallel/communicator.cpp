@@ -25,6 +25,16 @@ void let_finish(Transfer& transfer) {
   while (!transfer.done() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
+/// For ranks that outnumber their cores. To yield is quickest, unless another program is there to
+/// take a whole time slice each time. A nap then gets the core back sooner.
+void make_way() {
+  thread_local std::chrono::steady_clock::time_point crowded_until{};
+  const auto start = std::chrono::steady_clock::now();
+  if (start < crowded_until) return std::this_thread::sleep_for(1us);
+  std::this_thread::yield();
+  if (std::chrono::steady_clock::now() - start > 1500us) crowded_until = start + 100ms;
+}
+
 }  // namespace
 
 Communicator::Communicator(std::unique_ptr<Transport> transport)
@@ -60,7 +70,9 @@ void Communicator::wait(Transfer& transfer) {
     }
     if (now - start > patience) {
       std::this_thread::sleep_for(std::min<Clock::duration>((now - start) / 64, 500us));
-    } else if (shared.ranks > shared.cores || now - start > 200us) {
+    } else if (shared.ranks > shared.cores) {
+      make_way();
+    } else if (now - start > 200us) {
       std::this_thread::yield();
     }
   }

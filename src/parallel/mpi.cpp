@@ -10,6 +10,7 @@
 #include <array>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 #include <vector>
@@ -170,6 +171,7 @@ std::unique_ptr<Transport> start() {
   MPI_Finalized(&ended);
   if (ended != 0) throw InputError("The program has ended MPI. Make the run before MPI_Finalize.");
   if (running == 0) {
+    setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);  // `Communicator::wait` decides that.
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     started_here = true;
