@@ -83,8 +83,7 @@ Communicator* world() {
       throw InputError(
           fmt::format("Warpstep was started on {0} ranks, but this build has no MPI, so they would "
                       "be {0} copies of one run. Start one, or build it with MPI (docs/ranks.md). "
-                      "If each is meant to make a "
-                      "run of its own, set WARPSTEP_MPI=0.",
+                      "If each is meant to make a run of its own, set WARPSTEP_MPI=0.",
                       launched));
     }
     joined.emplace(std::move(transport));

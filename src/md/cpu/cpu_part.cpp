@@ -13,8 +13,6 @@
 namespace warpstep::md::cpu {
 namespace {
 
-using parallel::Reduction;
-
 /// With so many particles, a regrouping leaves megabytes that the steps have no use for.
 constexpr std::size_t worth_returning = 16384;
 

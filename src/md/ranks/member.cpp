@@ -197,8 +197,7 @@ void Member::prepare_to_look(const tune::Plan& plan) {
   if (listed_ || make_list(plan, cost) || make_list(leanest, cost)) return;
   throw RunError(
       "Not even the shortest neighbour list fits on every rank's card. Use more cards, or a "
-      "smaller "
-      "system or cutoff.");
+      "smaller system or cutoff.");
 }
 
 Measurement Member::measure(const tune::Plan& plan) {
