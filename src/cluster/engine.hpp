@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -48,14 +47,6 @@ struct Outset {
   /// If not null, each has such an engine, and all are asked for the same batches.
   parallel::Communicator* ranks = nullptr;
 };
-
-/// `collect`, for an engine whose batches have ended when `advance` returns.
-inline std::optional<tune::Cost> take_oldest(std::deque<tune::Cost>& costs) {
-  if (costs.empty()) return std::nullopt;
-  const tune::Cost cost = costs.front();
-  costs.pop_front();
-  return cost;
-}
 
 namespace cpu {
 Tariff tariff(const Workload& workload);

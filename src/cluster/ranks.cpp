@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/take_oldest.hpp"
+#include "parallel/equal_share.hpp"
 #include "warpstep/error.hpp"
 
 namespace warpstep::cluster {

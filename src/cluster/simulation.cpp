@@ -8,6 +8,7 @@
 
 #include "cluster/conversion.hpp"
 #include "cluster/leg.hpp"
+#include "core/take_oldest.hpp"
 #include "warpstep/error.hpp"
 
 namespace warpstep::cluster {

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/take_oldest.hpp"
 #include "ensemble/archive.hpp"
 #include "ensemble/course.hpp"
 #include "ensemble/cpu/cpu_engine.hpp"
@@ -310,12 +311,7 @@ void Simulation::advance(std::int64_t work, const tune::Plan& plan) {
   run_->costs.push_back(run_->scheduler.value().advance(work, plan));
 }
 
-std::optional<tune::Cost> Simulation::collect(bool /*wait*/) {
-  if (run_->costs.empty()) return std::nullopt;
-  const tune::Cost cost = run_->costs.front();
-  run_->costs.pop_front();
-  return cost;
-}
+std::optional<tune::Cost> Simulation::collect(bool /*wait*/) { return take_oldest(run_->costs); }
 
 Counts Simulation::counts() const { return run_->counts(); }
 

@@ -30,6 +30,8 @@ struct Outcome {
   /// The smallest id whose force was past summing, or whose move broke `Geometry::max_move`. That
   /// step did not happen: the state is the last good one.
   std::uint32_t blown_up = no_particle;
+
+  [[nodiscard]] bool stopped() const { return outgrown || converged || blown_up != no_particle; }
 };
 
 /// Tensors are in the order xx, yy, zz, xy, xz, yz.

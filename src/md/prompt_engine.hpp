@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "core/take_oldest.hpp"
 #include "md/engine.hpp"
 
 namespace warpstep::md {
@@ -14,12 +15,7 @@ class PromptEngine : public Engine {
     outcomes_.push_back(run_batch(steps, plan));
   }
 
-  std::optional<Outcome> collect(bool /*wait*/) final {
-    if (outcomes_.empty()) return std::nullopt;
-    const Outcome oldest = outcomes_.front();
-    outcomes_.pop_front();
-    return oldest;
-  }
+  std::optional<Outcome> collect(bool /*wait*/) final { return take_oldest(outcomes_); }
 
  private:
   virtual Outcome run_batch(std::int64_t steps, const tune::Plan& plan) = 0;

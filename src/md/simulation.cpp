@@ -184,7 +184,7 @@ std::optional<tune::Cost> Simulation::collect(bool wait) {
   if (!outcome) return std::nullopt;
   const Batch batch = std::move(batches_.front());
   batches_.pop_front();
-  if (outcome->blown_up != no_particle || outcome->outgrown || outcome->converged) {
+  if (outcome->stopped()) {
     while (engine_->collect(true)) ++abandoned_batches_;
     batches_.clear();
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "parallel/equal_share.hpp"
+
 namespace warpstep::parallel {
 
 // Bruck et al. 1997, IEEE Trans. Parallel Distrib. Syst. 8, 1143. A rank holds the shares of a run

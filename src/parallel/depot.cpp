@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "parallel/equal_share.hpp"
+
 namespace warpstep::parallel {
 namespace {
 

@@ -10,6 +10,7 @@
 
 #include "parallel/all_gather.hpp"
 #include "parallel/crew.hpp"
+#include "parallel/equal_share.hpp"
 #include "support/thread_ranks.hpp"
 
 namespace warpstep::parallel {

@@ -8,6 +8,7 @@
 #include "cluster/cpu/divided_table.hpp"
 #include "cluster/engine.hpp"
 #include "core/first_failure.hpp"
+#include "core/take_oldest.hpp"
 #include "cpu/team.hpp"
 #include "parallel/all_gather.hpp"
 

@@ -11,6 +11,7 @@
 #include "cluster/cpu/source_table.hpp"
 #include "core/first_failure.hpp"
 #include "parallel/communicator.hpp"
+#include "parallel/equal_share.hpp"
 
 namespace warpstep::cluster::cpu {
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "cluster/cuda/card_engine.hpp"
+#include "core/take_oldest.hpp"
 #include "gpu/survey.hpp"
 #include "parallel/all_gather.hpp"
 
@@ -27,8 +28,8 @@ class DividedEngine final : public CardEngine<Real> {
         places_(stream_, job_.body_count),
         forces_(stream_, job_.body_count) {
     if (!ranks_.takes_device_memory()) host_forces_.reserve(job_.body_count);
-    division_ = {.rank = static_cast<std::uint32_t>(ranks_.rank()),
-                 .ranks = static_cast<std::uint32_t>(ranks_.size()),
+    division_ = {.rank = ranks_.rank(),
+                 .ranks = ranks_.size(),
                  .least_targets = 0,
                  .block_counts = block_counts_.data(),
                  .own = own_.data(),

@@ -15,6 +15,18 @@ __device__ inline bool goes_on(const Clock& clock, Order order, std::int64_t wor
   return clock.has_block_by(order.limit) && clock.work - work_before < order.work;
 }
 
+/// Each thread block keeps its own, and all keep the same time. It lives in shared memory: in
+/// registers it would be spilled, and a barrier makes every spill a trip to the L2 cache.
+struct BatchClock {
+  Clock clock;
+  std::int64_t work_before;
+
+  __device__ void start_from(const Clock& stored) {
+    if (leads_block()) *this = {stored, stored.work};
+    __syncthreads();
+  }
+};
+
 /// The whole grid calls this, once it has corrected the block.
 template <Watch watch, class Real>
 __device__ void close_block(const Job<Real>& job, const Board& board, Clock& clock) {
@@ -27,21 +39,15 @@ __device__ void close_block(const Job<Real>& job, const Board& board, Clock& clo
   __syncthreads();
 }
 
-/// Each thread block keeps its own clock, and all keep the same time.
 template <class Real, Watch watch>
 __global__ void __launch_bounds__(max_block_size, 1)
     run_blocks(const __grid_constant__ Job<Real> job, const __grid_constant__ Order order,
                Clock* receipt) {
-  // In registers these would be spilled, and a barrier makes every spill a trip to the L2 cache.
-  __shared__ Clock clock;
-  __shared__ std::int64_t work_before;
-  if (leads_block()) {
-    clock = job.control->clock;
-    work_before = clock.work;
-  }
-  __syncthreads();
+  __shared__ BatchClock batch;
+  batch.start_from(job.control->clock);
+  Clock& clock = batch.clock;
   // Two boards take turns, since a late thread block may still be reading the last one.
-  for (int side = 0; goes_on(clock, order, work_before); side = 1 - side) {
+  for (int side = 0; goes_on(clock, order, batch.work_before); side = 1 - side) {
     Board& board = job.control->boards[side];
     gather_block<watch>(job, clock.next, board);
     barrier();
@@ -66,13 +72,9 @@ __global__ void __launch_bounds__(max_block_size, 1)
     run_shared_blocks(const __grid_constant__ Job<Real> job,
                       const __grid_constant__ Division division,
                       const __grid_constant__ Order order, bool pooled, Handover* receipt) {
-  __shared__ Clock clock;
-  __shared__ std::int64_t work_before;
-  if (leads_block()) {
-    clock = job.control->clock;
-    work_before = clock.work;
-  }
-  __syncthreads();
+  __shared__ BatchClock batch;
+  batch.start_from(job.control->clock);
+  Clock& clock = batch.clock;
   Board& board = job.control->boards[0];
   if (pooled && division.host_forces != nullptr) {
     copy_forces(division.host_forces, {0, board.targets}, division.forces);
@@ -88,7 +90,7 @@ __global__ void __launch_bounds__(max_block_size, 1)
       });
       close_block<watch>(job, board, clock);
     }
-    if (!goes_on(clock, order, work_before)) break;
+    if (!goes_on(clock, order, batch.work_before)) break;
     list_block(job, division, clock.next, board);
     predict_block<watch>(job, clock.next, [](const Probe<Real>& /*probe*/) {});
     barrier();

@@ -7,6 +7,7 @@
 #include "cluster/force_sum.hpp"
 #include "cluster/step.hpp"
 #include "cluster/terms.hpp"
+#include "parallel/equal_share.hpp"
 
 /// What the kernels see of the card's memory.
 ///
@@ -133,7 +134,7 @@ struct Share {
 
 /// One card's part in the block steps of several.
 struct Division {
-  std::uint32_t rank, ranks;
+  int rank, ranks;
   std::int64_t least_targets;   ///< Every card makes a smaller block for itself.
   std::uint32_t* block_counts;  ///< One for each thread block.
   Share* own;  ///< Of the shared block that was listed last. Empty at the end of a batch.
@@ -146,11 +147,10 @@ struct Division {
     return targets >= least_targets;
   }
 
-  /// As `parallel::equal_share` has it.
   [[nodiscard]] constexpr Share share_of(std::uint32_t targets) const {
     if (!shares(targets)) return {0, targets};
-    const auto first = static_cast<std::uint32_t>(std::uint64_t{targets} * rank / ranks);
-    return {first, static_cast<std::uint32_t>(std::uint64_t{targets} * (rank + 1) / ranks) - first};
+    const auto [first, end] = parallel::equal_share(targets, rank, ranks);
+    return {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(end - first)};
   }
 };
 

@@ -34,7 +34,7 @@ class CpuEngine final : public PromptEngine {
       progress.stale = true;
     }
     stepper_.in_parallel([&](Progress<Real>& own) {
-      while (own.outcome.cost.work < steps && !own.stopped()) {
+      while (own.outcome.cost.work < steps && !own.outcome.stopped()) {
         if (own.stale && !stepper_.rebuild(own, skin)) return;
         stepper_.set_step_rule(own);
         stepper_.sum_forces(own.instant, stepper_.domains());

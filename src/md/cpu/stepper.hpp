@@ -31,10 +31,6 @@ struct Progress {
   double wander = std::numeric_limits<double>::infinity();  ///< See `wander_between_sorts`.
 
   Outcome outcome;
-
-  [[nodiscard]] bool stopped() const {
-    return outcome.outgrown || outcome.converged || outcome.blown_up != no_particle;
-  }
 };
 
 /// The phases of a step on a process's cores, for a whole system or for one rank's part of it.

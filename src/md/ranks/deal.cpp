@@ -7,7 +7,7 @@
 
 #include "md/ranks/host_machine.hpp"
 #include "md/ranks/roster.hpp"
-#include "parallel/communicator.hpp"
+#include "parallel/equal_share.hpp"
 
 namespace warpstep::md::ranks {
 namespace {

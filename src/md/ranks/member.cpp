@@ -30,10 +30,6 @@ double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-bool has_stopped(const Outcome& outcome) {
-  return outcome.outgrown || outcome.converged || outcome.blown_up != no_particle;
-}
-
 }  // namespace
 
 std::optional<std::string> Member::start(const Charter& charter) {
@@ -73,7 +69,7 @@ void Member::set_interactions(Charter charter) {
 
 Outcome Member::advance(std::int64_t steps, const tune::Plan& plan) {
   tune::Cost cost;
-  while (cost.work < steps && !has_stopped(standing().outcome)) {
+  while (cost.work < steps && !standing().outcome.stopped()) {
     if (listed_ != plan && !make_list(plan, cost)) {
       cost.failed = cost.work == 0;
       break;
@@ -85,14 +81,19 @@ Outcome Member::advance(std::int64_t steps, const tune::Plan& plan) {
   return outcome;
 }
 
-void Member::take_step(tune::Cost& cost) {
+template <class Work>
+double Member::seconds_for(Work work) {
   const double start = seconds_now(), waited = ranks_.traffic().waiting_seconds;
-  const std::int64_t before = standing().moment.step;
-  part_->step(ghosts_fresh_);
-  const Standing now = standing();
+  work();
   const double seconds = seconds_now() - start;
-  cost.seconds += seconds;
   effort_.seconds += seconds - (ranks_.traffic().waiting_seconds - waited);
+  return seconds;
+}
+
+void Member::take_step(tune::Cost& cost) {
+  const std::int64_t before = standing().moment.step;
+  cost.seconds += seconds_for([&] { part_->step(ghosts_fresh_); });
+  const Standing now = standing();
   effort_.particle_steps += static_cast<double>(part_->owned());
 
   const std::int64_t step = now.moment.step;
@@ -114,16 +115,15 @@ void Member::take_step(tune::Cost& cost) {
 bool Member::make_list(const tune::Plan& plan, tune::Cost& cost) {
   skin_ = std::get<double>(plan.at("skin")) / charter_.state.units.length;
   cover();
-  const double start = seconds_now(), waited = ranks_.traffic().waiting_seconds;
-  const bool fits = part_->make_list(plan);
-  listed_ = fits ? std::optional(plan) : std::nullopt;
+  listed_.reset();
+  const double seconds = seconds_for([&] {
+    if (part_->make_list(plan)) listed_ = plan;
+  });
   listed_at_ = standing().moment.step;
-  const double seconds = seconds_now() - start;
-  effort_.seconds += seconds - (ranks_.traffic().waiting_seconds - waited);
   cost.seconds += seconds;
   cost.upkeep_seconds += seconds;
   cost.upkeeps += 1;
-  return fits;
+  return listed_.has_value();
 }
 
 void Member::refresh_ghosts() {
@@ -205,52 +205,42 @@ Measurement Member::measure(const tune::Plan& plan) {
   return part_->measure();
 }
 
-std::vector<std::vector<std::uint32_t>> Member::gather_names(const Holding& holding) {
+/// One rank's column at a time, so that the leader needs little room beyond the whole.
+template <class Columns>
+void Member::collect(Columns own, Columns& whole, auto... columns) {
+  const Holding holding = part_->holding();
   std::vector<std::vector<std::uint32_t>> names;
   for (Message& each : ranks_.gather(Message::of(holding.names))) {
     each.take(names.emplace_back());
     each = {};
   }
-  return names;
-}
-
-/// One rank's column at a time, so that the leader needs little room beyond the whole.
-template <class T>
-void Member::collect(const std::vector<std::vector<std::uint32_t>>& names, const Holding& holding,
-                     std::vector<T> own, std::vector<T>& whole) {
-  std::vector<T> values;
-  if (!own.empty()) {
-    for (const std::uint32_t slot : holding.slots) values.push_back(own[slot]);
-  }
-  if (!ranks_.leads()) return ranks_.send(parallel::leader, Message::of(values));
-  for (int rank = 0; rank < ranks_.size(); ++rank) {
-    if (rank != parallel::leader) ranks_.receive(rank).take(values);
-    for (std::size_t number = 0; number < values.size(); ++number) {
-      whole[names[rank][number]] = values[number];
+  const auto collect_one = [&]<class T>(std::vector<T> by_slot, std::vector<T>& by_name) {
+    std::vector<T> values;
+    if (!by_slot.empty()) {
+      for (const std::uint32_t slot : holding.slots) values.push_back(by_slot[slot]);
     }
-  }
+    if (!ranks_.leads()) return ranks_.send(parallel::leader, Message::of(values));
+    for (int rank = 0; rank < ranks_.size(); ++rank) {
+      if (rank != parallel::leader) ranks_.receive(rank).take(values);
+      for (std::size_t number = 0; number < values.size(); ++number) {
+        by_name[names[rank][number]] = values[number];
+      }
+    }
+  };
+  (collect_one(std::move(own.*columns), whole.*columns), ...);
 }
 
 void Member::sight(const tune::Plan& plan, bool with_forces, Sighting& whole) {
   prepare_to_look(plan);
-  Sighting own = part_->sight(with_forces);
-  const Holding holding = part_->holding();
-  const auto names = gather_names(holding);
-  collect(names, holding, std::move(own.coordinates), whole.coordinates);
-  collect(names, holding, std::move(own.images), whole.images);
-  collect(names, holding, std::move(own.velocities), whole.velocities);
-  collect(names, holding, std::move(own.forces), whole.forces);
+  collect(part_->sight(with_forces), whole, &Sighting::coordinates, &Sighting::images,
+          &Sighting::velocities, &Sighting::forces);
 }
 
 void Member::read(State& whole) {
   State own;
   part_->read(own);
-  const Holding holding = part_->holding();
-  const auto names = gather_names(holding);
-  collect(names, holding, std::move(own.coordinates), whole.coordinates);
-  collect(names, holding, std::move(own.images), whole.images);
-  collect(names, holding, std::move(own.velocities), whole.velocities);
-  collect(names, holding, std::move(own.headings), whole.headings);
+  collect(std::move(own), whole, &State::coordinates, &State::images, &State::velocities,
+          &State::headings);
   whole.force_exponent = standing().force_exponent;
 }
 

@@ -53,10 +53,13 @@ class Member {
   void prepare_to_look(const tune::Plan& plan);
   void take_step(tune::Cost& cost);
 
-  template <class T>
-  void collect(const std::vector<std::vector<std::uint32_t>>& names, const Holding& holding,
-               std::vector<T> own, std::vector<T>& whole);
-  std::vector<std::vector<std::uint32_t>> gather_names(const Holding& holding);
+  /// Adds the rank's own part of them to its effort.
+  template <class Work>
+  double seconds_for(Work work);
+
+  /// Puts these `columns` of every rank's `own` in their places in the leader's `whole`.
+  template <class Columns>
+  void collect(Columns own, Columns& whole, auto... columns);
 
   parallel::Communicator& ranks_;
   Device device_;
