@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "core/take_oldest.hpp"
 #include "run/plans.hpp"
 #include "run/stopwatch.hpp"
 
@@ -158,12 +159,7 @@ void EnsembleShares::advance(std::int64_t work, const tune::Plan& plan) {
   hear(standings);
 }
 
-std::optional<tune::Cost> EnsembleShares::collect(bool /*wait*/) {
-  if (costs_.empty()) return std::nullopt;
-  const tune::Cost cost = costs_.front();
-  costs_.pop_front();
-  return cost;
-}
+std::optional<tune::Cost> EnsembleShares::collect(bool /*wait*/) { return take_oldest(costs_); }
 
 /// The systems may be about to arrive, so loans wait until the ranks have been uneven for as long
 /// as it takes to make them. Those that take next to no time are made at once.
