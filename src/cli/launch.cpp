@@ -27,12 +27,19 @@ std::string task_of(const std::vector<std::string>& words) {
 
 }  // namespace
 
-parallel::Communicator* ranks_sharing(const std::vector<std::string>& words) {
+bool is_a_run(const std::vector<std::string>& words) {
   const auto command =
       std::ranges::find_if(words, [](auto& word) { return !word.starts_with('-'); });
-  if (command == words.end() || *command != "run") return nullptr;
+  return command != words.end() && *command == "run";
+}
+
+parallel::Communicator* ranks_sharing(const std::vector<std::string>& words, Observer& observer) {
   parallel::Communicator* ranks = parallel::world();
-  return ranks != nullptr && run::same_everywhere(*ranks, task_of(words)) ? ranks : nullptr;
+  if (ranks == nullptr || run::same_everywhere(*ranks, task_of(words))) return ranks;
+  if (ranks->leads()) {
+    observer.note("The ranks differ in their commands or working folders, so each runs alone.");
+  }
+  return nullptr;
 }
 
 int leave_together(parallel::Communicator* ranks, int status) {

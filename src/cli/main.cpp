@@ -364,7 +364,10 @@ int main(const std::vector<std::string>& words, const Plotter& plotter) {
   parallel::Communicator* ranks = nullptr;
   int status = 0;
   try {
-    ranks = ranks_sharing(words);
+    if (is_a_run(words)) {
+      Console::catch_signals();  // First, since many ranks take long to start.
+      ranks = ranks_sharing(words, console);
+    }
     if (ranks != nullptr && !ranks->leads()) console.mute();
     CommandLine(console, plotter, ranks).execute(words);
     status = unless_signalled(0);

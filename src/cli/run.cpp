@@ -102,18 +102,28 @@ void allow_all_open_files() {
   }
 }
 
-/// A run that was cut short with no signal to this process had one on another rank, or no time
-/// left.
-void account_for_stop(const RunOptions& options) {
-  if (Console::caught_signal() != 0) return;
-  Console::count_as(options.ranks != nullptr && options.ranks->heard().stop ? SIGTERM : SIGALRM);
+/// One that any rank has caught, or zero. Every rank calls this.
+int signal_to_any(parallel::Communicator* ranks) {
+  const int own = Console::caught_signal();
+  if (ranks == nullptr || ranks->broken()) return own;
+  const auto any = static_cast<int>(ranks->reduce(own, parallel::Reduction::max));
+  return own != 0 ? own : any;
+}
+
+/// A run that was cut short with no signal had no time left.
+void account_for_stop(parallel::Communicator* ranks) {
+  const int signal = signal_to_any(ranks);
+  Console::count_as(signal != 0 ? signal : SIGALRM);
 }
 
 Summary run_to_a_stop(const RunArguments& arguments, Console& console) {
+  parallel::Communicator* ranks = arguments.options.ranks;
   try {
-    return run_file(arguments.file, arguments.options, console);
+    Summary summary = run_file(arguments.file, arguments.options, console);
+    if (!summary.finished) account_for_stop(ranks);
+    return summary;
   } catch (const run::StoppedBeforeStart&) {
-    account_for_stop(arguments.options);
+    account_for_stop(ranks);
     throw;
   } catch (...) {
     Console::forget_signal();
@@ -124,7 +134,6 @@ Summary run_to_a_stop(const RunArguments& arguments, Console& console) {
 }  // namespace
 
 void run_command(const RunArguments& arguments, Console& console) {
-  Console::catch_signals();
   allow_all_open_files();
   const Summary summary = run_to_a_stop(arguments, console);
   if (console.json()) {
@@ -133,7 +142,6 @@ void run_command(const RunArguments& arguments, Console& console) {
     console.print(describe(summary));
   }
   if (summary.finished) return;
-  account_for_stop(arguments.options);
   const bool timed_out = Console::caught_signal() == SIGALRM;
   const std::string_view cause = timed_out ? "Out of time" : "Interrupted";
   if (summary.scan) {

@@ -39,7 +39,8 @@ Extent extent_of(const fs::path& file, std::uint64_t size) {
   constexpr std::uint64_t tail_size = 64;
   const std::string name = file.filename().string();
   if (name == files::frames) return {name, size, bytes_in(file, 0, trajectory_head_size), ""};
-  return {name, size, name == files::log ? read_header(file) : "",
+  const bool may_gain_columns = name == files::log || name == files::tuning;
+  return {name, size, may_gain_columns ? read_header(file) : "",
           bytes_in(file, size - std::min(size, tail_size), size)};
 }
 
@@ -194,7 +195,10 @@ void roll_back(const fs::path& folder, const Checkpoint& checkpoint) {
   for (const Extent& extent : checkpoint.ledger.extents) {
     const fs::path path = folder / extent.name;
     if (!fs::exists(path)) continue;
-    if (extent.name == files::log && read_header(path) != extent.head) {
+    // Older checkpoints have no header for the tuner's trials.
+    const bool has_header =
+        extent.name == files::log || (extent.name == files::tuning && !extent.head.empty());
+    if (has_header && read_header(path) != extent.head) {
       rewrite_columns(path, extent.head);
     }
     io::OutputFile file(path, io::Existing::keep);

@@ -17,7 +17,7 @@ namespace warpstep::run {
 struct Extent {
   std::string name;
   std::uint64_t size = 0;
-  /// Its first bytes, if the run changes them later: the header of a GSD file, or of the log.
+  /// Its first bytes, if the run changes them later: the header of a GSD file, or of a table.
   std::string head;
   std::string tail;  ///< The last bytes of a text, by which an edit of it shows.
 };

@@ -26,7 +26,6 @@ class TextFile {
   [[nodiscard]] bool empty() const { return file_.size() == 0; }
   [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
 
-  void clear() { file_.resize(0); }
   void write(std::string_view text) { file_.append(std::as_bytes(std::span(text))); }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "core/device.hpp"
 #include "parallel/communicator.hpp"
+#include "run/footprint.hpp"
 #include "warpstep/run.hpp"
 
 namespace warpstep::run {
@@ -18,6 +19,9 @@ struct ChosenDevice {
   parallel::Communicator* ranks = nullptr;  ///< Each with a device of this kind. Null for one.
 
   [[nodiscard]] int rank_count() const { return ranks != nullptr ? ranks->size() : 1; }
+  [[nodiscard]] Seating seating() const {
+    return ranks != nullptr ? Seating{ranks->size(), ranks->seat().ranks} : Seating{};
+  }
   /// `identity`, with the number of ranks.
   [[nodiscard]] std::string tuning_identity() const;
   [[nodiscard]] bool is_cpu() const { return std::holds_alternative<CpuDevice>(device); }

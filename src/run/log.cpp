@@ -77,17 +77,21 @@ void Log::lay_out(std::span<const Quantity> quantities) {
     columns_.push_back(header.size());
     header.push_back(csv_text(quantity.name));
   }
-  const std::filesystem::path path = file_->path();
-  if (file_->empty()) {
-    file_->write(csv_row(header));
+  width_ = go_on_under(file_, std::move(header));
+}
+
+std::size_t go_on_under(std::optional<TextFile>& table, std::vector<std::string> header) {
+  const std::filesystem::path path = table.value().path();
+  if (table->empty()) {
+    table->write(csv_row(header));
   } else if (const RawCells earlier = read_raw_header(path); earlier != header) {
     for (const std::string& name : earlier) {
       if (place_among(header, name) == header.size()) header.push_back(name);
     }
     rewrite_columns(path, csv_row(header));
-    file_.emplace(path, io::Existing::keep);
+    table.emplace(path, io::Existing::keep);
   }
-  width_ = header.size();
+  return header.size();
 }
 
 std::string read_header(const std::filesystem::path& table) {

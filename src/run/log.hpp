@@ -32,6 +32,9 @@ class Log {
   std::vector<std::size_t> columns_;  ///< Of each quantity.
 };
 
+/// Readies a table, which may have rows, for more under this `header`. Columns that only it has
+/// come last. Returns how many there are in all.
+std::size_t go_on_under(std::optional<TextFile>& table, std::vector<std::string> header);
 /// A table's first row as it is written, with the line's end; empty if there is none.
 [[nodiscard]] std::string read_header(const std::filesystem::path& table);
 /// Whether `rewrite_columns` would give a table whose first `size` bytes end in `tail`.

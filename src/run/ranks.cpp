@@ -17,6 +17,7 @@
 #include "parallel/launch.hpp"
 #include "run/ensemble/run.hpp"
 #include "run/host.hpp"
+#include "run/output_folder.hpp"
 #include "run/roll_call.hpp"
 #include "run/scan/servant.hpp"
 
@@ -33,7 +34,13 @@ static auto fields(Quantity& quantity) {
 namespace run {
 namespace {
 
-enum class Ending : std::uint8_t { summary, input_error, run_error };
+enum class Ending : std::uint8_t { summary, input_error, stopped_before_start, run_error };
+
+Ending ending_by(const std::exception& error) {
+  if (dynamic_cast<const InputError*>(&error) != nullptr) return Ending::input_error;
+  const bool stopped = dynamic_cast<const StoppedBeforeStart*>(&error) != nullptr;
+  return stopped ? Ending::stopped_before_start : Ending::run_error;
+}
 
 auto all_but_folder(auto& summary) {
   auto& [kind, device, ranks, particles, time, seconds, plan, state_hash, finished, folder,
@@ -86,9 +93,7 @@ Summary lead(parallel::Communicator& ranks, Observer& observer,
     Hearing hearing(observer, ranks);
     summary = work(hearing);
   } catch (const std::exception& error) {
-    const bool is_input = dynamic_cast<const InputError*>(&error) != nullptr;
-    const Ending ending = is_input ? Ending::input_error : Ending::run_error;
-    if (!ranks.broken()) parallel::release(ranks, Message::of(ending, cause_of(error)));
+    if (!ranks.broken()) parallel::release(ranks, Message::of(ending_by(error), cause_of(error)));
     throw;
   }
   parallel::release(ranks,
@@ -148,6 +153,7 @@ Summary together(const RunOptions& options, Observer& observer,
   parallel::Message farewell = serve(options, observer);
   const auto ending = farewell.take<Ending>();
   if (ending == Ending::input_error) throw InputError(farewell.take<std::string>());
+  if (ending == Ending::stopped_before_start) throw StoppedBeforeStart();
   if (ending == Ending::run_error) throw RunError(farewell.take<std::string>());
   options.ranks->gather(parallel::Message::of(options.ranks->traffic()));
   Summary summary;

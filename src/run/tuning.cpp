@@ -47,11 +47,8 @@ void Tuning::begin(const tune::Proposal& proposal, tune::WisdomKey key, std::int
     std::vector<std::string> header = {names_.start, names_.work};
     header.insert(header.end(), columns_.begin(), columns_.end());
     header.insert(header.end(), {"seconds", names_.price, "verdict"});
-    // A resumed run goes on in the file, unless its device has other knobs.
-    if (file_ && read_header(file_->path()) != csv_row(header)) {
-      file_->clear();
-      file_->write(csv_row(header));
-    }
+    // A run may be resumed on a device, or a number of ranks, that has other knobs.
+    if (file_) width_ = go_on_under(file_, std::move(header));
   } else {
     set_aside(work_done);
     save();
@@ -109,6 +106,7 @@ void Tuning::write_trials() {
     row.insert(row.end(), {fmt::format("{:.6g}", record.seconds),
                            record.price > 0 ? fmt::format("{:.6g}", record.price) : "",
                            tune::to_string(record.verdict)});
+    row.resize(width_);
     text += csv_row(row);
   }
   file_->write(text);

@@ -77,6 +77,7 @@ class Tuning {
   Columns names_;
   bool guesses_only_ = false;
   std::vector<std::string> columns_;
+  std::size_t width_ = 0;       ///< Of the file's rows.
   std::list<Search> searches_;  ///< The present one first, and then by how recent they are.
 };
 

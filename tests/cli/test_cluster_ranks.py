@@ -51,6 +51,32 @@ def test_a_run_that_is_cut_short_goes_on_with_other_ranks(work, device, sent):
     assert "Resuming from" in work.stderr
 
 
+def test_the_tuners_trials_outlast_a_change_of_its_knobs(work):
+    def stop_with_new_trials(known):
+        with launched(work, work.ranks, "stage.0.time=1e4", **RESUME) as process:
+            wait_for_new_rows(process)
+            signal_rank(work, 0, signal.SIGTERM)
+            report_of(work, process, 128 + signal.SIGTERM)
+        trials = work.table("melt.out/tuning.csv")
+        assert [
+            {name: row[name] for name in old} for row, old in zip(trials, known, strict=False)
+        ] == known
+        return trials
+
+    def wait_for_new_rows(process):
+        before = kills.bytes_written(work / "melt.out")
+        kills.wait_until(process, lambda: kills.bytes_written(work / "melt.out") > before + 300_000)
+
+    work.write(SPHERE)
+    work.device = "cpu"
+    trials = []
+    for work.ranks in (1, 2, 1):
+        trials = stop_with_new_trials(trials)
+        assert trials
+    assert all(None not in row and None not in row.values() for row in trials)
+    assert trials[0]["source_parts"] == ""
+
+
 @pytest.mark.unsanitized
 def test_a_signal_to_a_follower_during_the_first_sum_gives_the_status_of_a_signal(work):
     def holds_the_stars():

@@ -5,7 +5,7 @@ import signal
 
 import kills
 import pytest
-from launcher import launched, megabytes_of, report_of, signal_rank
+from launcher import catches, launched, megabytes_of, report_of, signal_rank
 
 pytestmark = pytest.mark.usefixtures("mpi")
 
@@ -73,18 +73,47 @@ def test_a_run_that_lost_a_rank_resumes_to_the_same_bits(work, device):
     assert "Resuming from" in work.stderr
 
 
-def test_signals_to_one_follower_reach_the_run(work, device):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "SIGINT"])
+def test_signals_to_one_follower_reach_the_run(work, device, stop):
     with launched(work, 3, *ENDLESS) as process:
         wait_for_rows(work, process)
         signal_rank(work, 1, signal.SIGUSR1)
         kills.wait_until(process, (work / "melt.out/checkpoint.gsd").exists)
-        signal_rank(work, 1, signal.SIGTERM)
-        step = report_of(work, process, 128 + signal.SIGTERM)["step"]
+        signal_rank(work, 1, stop)
+        step = report_of(work, process, 128 + stop)["step"]
     assert work.stderr.count("Interrupted") == 1
     keys = [*ENDLESS, f"stage.0.steps={step + 25}"]
     work.run_alone(*keys)
     work.expect_as_alone(*keys, flags=("--resume",))
     assert f"at step {step}." in work.stderr
+
+
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGUSR1, 0), (signal.SIGINT, 130)])
+def test_a_signal_is_heard_while_other_ranks_are_still_to_start(work, sent, status):
+    with launched(work, ["until [ -e go ]; do sleep 0.01; done", ""]) as process:
+        kills.wait_until(process, lambda: catches(work, 1, sent))
+        signal_rank(work, 1, sent)
+        work.write("", "go")
+        report = report_of(work, process, status)
+    assert report["finished"] if status == 0 else "before the start" in report["error"]
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("example", "keys"),
+    [
+        ("melt", ["system.cells=56", "stage.0.steps=1", "output.frames_every=0"]),
+        ("planets", ["system.copies=90000", "stage.0.orbits=0.1"]),
+    ],
+)
+def test_ranks_make_a_run_that_is_past_the_limit_of_one_process(work, example, keys):
+    work.write(work.call("example", example))
+    work.device = "cpu"
+    limit = "ulimit -d 250000"
+    with launched(work, [limit], *keys) as process:
+        assert "may use 0.256 GB" in report_of(work, process, 2)["error"]
+    with launched(work, [limit] * 4, *keys) as process:
+        assert report_of(work, process, 0)["finished"]
 
 
 @pytest.mark.parametrize(
@@ -137,8 +166,9 @@ def test_a_mix_of_cards_and_processors_is_refused(work, device):
 def test_ranks_that_are_given_different_runs_make_their_own(work):
     preludes = [f'set -- "$@" --set output.folder={name}' for name in ("first", "second")]
     with launched(work, preludes) as process:
-        process.communicate(timeout=120)
+        _, stderr = process.communicate(timeout=120)
     assert process.returncode == 0
+    assert stderr.count("each runs alone") == 1
     assert json.loads((work / "first/summary.json").read_text())["ranks"] == 1
     assert kills.differences(work / "first", work / "second") == []
 

@@ -61,6 +61,20 @@ def signal_rank(work, rank, number):
     os.kill(int(id_file(work, rank).read_text()), number)
 
 
+def catches(work, rank, number):
+    """Whether the rank has become the program, and has a handler for this signal."""
+    file = id_file(work, rank)
+    if not (file.exists() and file.read_text()):
+        return False
+    process = Path(f"/proc/{int(file.read_text())}")
+    if (process / "comm").read_text().strip() == "sh":
+        return False
+    return (
+        int(re.search(r"SigCgt:\s+(\w+)", (process / "status").read_text())[1], 16) >> number - 1
+        & 1
+    )
+
+
 def megabytes_of(work, rank):
     """What it has allocated and holds now, and the most that it has held."""
     text = Path(f"/proc/{int(id_file(work, rank).read_text())}/status").read_text(encoding="utf-8")

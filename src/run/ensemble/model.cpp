@@ -20,19 +20,19 @@ constexpr double output_bytes_per_system = 64;
 constexpr double output_bytes_per_body = 200;
 
 void check_memory(double systems, double bodies, const std::vector<EnsembleStage>& stages,
-                  const Field& cause, double part) {
+                  const Field& cause, Seating seating) {
   ensemble::Stage largest;
   for (const EnsembleStage& stage : stages) {
     if (memory_needed(systems, bodies, stage.physics) > memory_needed(systems, bodies, largest)) {
       largest = stage.physics;
     }
   }
-  check_ensemble_memory(systems, bodies, largest, cause, part);
+  check_ensemble_memory(systems, bodies, largest, cause, seating);
 }
 
 /// Fills in the model's source, systems and generator.
 Units read_systems(const Settings& settings, const Field& root, int threads, EnsembleModel& model,
-                   Observer& observer, double part = 1) {
+                   Observer& observer, Seating seating = {}) {
   const Field table = *root.find("system");
   const bool has_bodies = root.find("body").has_value();
   std::optional<EnsembleStart> file;
@@ -47,7 +47,7 @@ Units read_systems(const Settings& settings, const Field& root, int threads, Ens
     model.systems = std::move(file->systems);
     check_memory(static_cast<double>(model.systems.size()),
                  static_cast<double>(model.systems.bodies.size()), model.stages,
-                 *table.find("file"), part);
+                 *table.find("file"), seating);
     return file->units;
   }
   if (file && file->elements.empty()) {
@@ -59,7 +59,7 @@ Units read_systems(const Settings& settings, const Field& root, int threads, Ens
   const Generator& generator = model.generator.emplace(root, file ? &*file : nullptr);
   const double systems = generator.systems();
   check_memory(systems, systems * static_cast<double>(generator.bodies_each()), model.stages, table,
-               part);
+               seating);
   const double time = file ? file->systems.times.front() : table.get("time", 0.0).real();
   model.source = settings.file.string();
   model.systems = generator.generate(units.gravity, time, threads);
@@ -160,10 +160,12 @@ void inherit_element_style(const Field& table, const Field& other) {
 }
 
 void check_ensemble_memory(double systems, double bodies, const ensemble::Stage& stage,
-                           const Field& cause, double part) {
+                           const Field& cause, Seating seating) {
   // A checkpoint's records are loaded through a copy.
-  const double needed = 2 * part * memory_needed(systems, bodies, stage) +
-                        systems * output_bytes_per_system + bodies * output_bytes_per_body;
+  const Footprint footprint{
+      .on_the_leader = systems * output_bytes_per_system + bodies * output_bytes_per_body,
+      .divided = 2 * memory_needed(systems, bodies, stage)};
+  const double needed = footprint.bytes(seating);
   if (const double memory = usable_memory(); needed > memory) {
     cause.refuse(fmt::format(
         "gives {:.6g} systems, which need about {:.3g} GB of memory, and this process may use "
@@ -197,12 +199,12 @@ std::string EnsembleModel::explain(std::string_view label, std::string_view faul
 }
 
 EnsembleModel read_ensemble_model(Settings& settings, int threads, Observer& observer,
-                                  double part_on_this_machine) {
+                                  Seating seating) {
   const Field root(settings.tree);
   allow_tables(root, {}, observer);
   EnsembleModel model;
   model.stages = read_ensemble_stages(root, observer);
-  const Units units = read_systems(settings, root, threads, model, observer, part_on_this_machine);
+  const Units units = read_systems(settings, root, threads, model, observer, seating);
   complete(model, root, units, observer);
   return model;
 }

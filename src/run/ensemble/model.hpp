@@ -10,6 +10,7 @@
 #include "io/systems.hpp"
 #include "run/ensemble/generator.hpp"
 #include "run/ensemble/stages.hpp"
+#include "run/footprint.hpp"
 #include "run/settings.hpp"
 #include "warpstep/run.hpp"
 
@@ -43,17 +44,16 @@ ElementStyle read_element_style(const Field& table);
 /// Gives `table` those that it lacks from `other`, or else the defaults.
 void inherit_element_style(const Field& table, const Field& other);
 
-/// Refuses `cause` if so many bodies in all would not fit in the memory of this machine, whose
-/// ranks step this `part` of them.
+/// Refuses `cause` if so many bodies in all would not fit in memory.
 void check_ensemble_memory(double systems, double bodies, const ensemble::Stage& stage,
-                           const Field& cause, double part = 1);
+                           const Field& cause, Seating seating = {});
 /// What a stage asks of all the systems together, which come from `source`.
 void check_ensemble_stage(const EnsembleStage& stage, const ensemble::Ensemble& start,
                           std::string_view source, Observer& observer);
 
 /// Throws InputError. The model refers to `settings`.
 EnsembleModel read_ensemble_model(Settings& settings, int threads, Observer& observer,
-                                  double part_on_this_machine = 1);
+                                  Seating seating = {});
 /// The same without `stages`, and if the caller `has_arrays` for them, without systems.
 EnsembleModel read_live_ensemble_model(Settings& settings, const Words& array_names,
                                        bool has_arrays, int threads, Observer& observer);

@@ -186,9 +186,8 @@ class EnsembleRun {
 
 Summary run_ensemble(Settings& settings, const RunOptions& options, Observer& observer) {
   ChosenDevice device = choose_device(options, observer);
-  const int ranks_here = device.ranks != nullptr ? device.ranks->seat().ranks : 1;
-  EnsembleModel model = read_ensemble_model(settings, device.host_threads, observer,
-                                            static_cast<double>(ranks_here) / device.rank_count());
+  EnsembleModel model =
+      read_ensemble_model(settings, device.host_threads, observer, device.seating());
   OutputFolder folder(settings, options, device, observer);
   if (folder.finished()) return *folder.finished();
   std::optional<Archive> saved = folder.take_checkpoint();

@@ -16,10 +16,12 @@
 namespace warpstep::run {
 namespace {
 
-// Bytes of the host's memory for a particle. A million in the melt peak at 405 each on the CPU, of
-// which 224 are the engine's.
-constexpr double bytes_beside_a_card = 200;
-constexpr double bytes_on_host = 400;
+/// Of the host's memory. A million in the melt peak at 405 each on the CPU, about half of it the
+/// engine's. Ranks need twice as much for theirs, with their ghosts and while they regroup.
+double bytes_for_a_particle(bool on_host, Seating seating) {
+  const double engine = seating.ranks > 1 ? 400 : 200;
+  return Footprint{.on_the_leader = 200, .divided = on_host ? engine : 0}.bytes(seating);
+}
 
 void warn_of_rest(const Field& table, const System& system, const std::vector<MdStage>& stages,
                   Observer& observer) {
@@ -58,7 +60,7 @@ void warn_of_dump(const Field& root, const std::vector<MdStage>& stages, Observe
 
 }  // namespace
 
-MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
+MdModel read_md_model(Settings& settings, bool on_host, Observer& observer, Seating seating) {
   const Field root(settings.tree);
   root.allow({"kind", "precision", "system", "pair", "bond", "angle", "dihedral", "external",
               "group", "stage", "repeat", "output", "plan", "vars", "scan"},
@@ -66,16 +68,16 @@ MdModel read_md_model(Settings& settings, bool on_host, Observer& observer) {
 
   MdModel model;
   model.precision = read_precision(root);
-  model.system = read_md_system(root, settings.file.parent_path(), on_host, observer);
+  model.system = read_md_system(root, settings.file.parent_path(), on_host, observer, {}, seating);
   model.stages = read_md_stages(root, model.system, settings.file.parent_path(), observer);
   return model;
 }
 
 System read_md_system(const Field& root, const std::filesystem::path& base, bool on_host,
-                      Observer& observer, std::optional<io::Frame> given) {
+                      Observer& observer, std::optional<io::Frame> given, Seating seating) {
   const Field table =
       root.require("system", "Add a [system]; `warpstep example melt` prints a whole run file.");
-  return read_system(table, base, on_host ? bytes_on_host : bytes_beside_a_card, observer,
+  return read_system(table, base, bytes_for_a_particle(on_host, seating), observer,
                      std::move(given));
 }
 

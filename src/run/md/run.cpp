@@ -302,7 +302,7 @@ Summary run_md_as(Membership membership, const Company& company, Settings& setti
     membership.choose = [&](std::span<const Checkpoint> kept) { return trader->choose(kept); };
   }
   ChosenDevice device = choose_device(options, observer);
-  MdModel model = read_md_model(settings, device.is_cpu(), observer);
+  MdModel model = read_md_model(settings, device.is_cpu(), observer, device.seating());
   OutputFolder folder(settings, options, device, observer, membership);
   if (folder.finished()) return *folder.finished();
   MdSetup setup(settings, std::move(model), std::move(device), observer, company);
