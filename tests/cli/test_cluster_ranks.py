@@ -1,5 +1,6 @@
 """A star cluster under mpirun writes what one rank writes."""
 
+import re
 import signal
 
 import kills
@@ -49,6 +50,16 @@ def test_a_run_that_is_cut_short_goes_on_with_other_ranks(work, device, sent):
     work.ranks = 3
     work.expect_as_alone(length, share_every_block(device), **RESUME)
     assert "Resuming from" in work.stderr
+
+
+def test_stars_that_fit_the_machine_once_are_refused_if_every_ranks_copy_does_not(work):
+    work.write(SPHERE)
+    work.run()  # Its results are the next thing to be refused for, so no memory is taken.
+    most = float(re.search(r"at most about (\S+) ", work.refusal("system.particles=2e9"))[1])
+    many = f"system.particles={int(0.7 * most)}"
+    assert "--overwrite" in work.refusal(many, flags=())
+    work.ranks = 4
+    assert "GB of memory" in work.refusal(many, flags=())
 
 
 def test_the_tuners_trials_outlast_a_change_of_its_knobs(work):

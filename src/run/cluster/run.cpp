@@ -13,6 +13,7 @@
 #include "run/cluster/outputs.hpp"
 #include "run/cluster/quantities.hpp"
 #include "run/cluster/setup.hpp"
+#include "run/keys.hpp"
 #include "run/output_folder.hpp"
 #include "run/stopwatch.hpp"
 #include "run/tuning.hpp"
@@ -234,11 +235,19 @@ ClusterProgress resume_in(ClusterSetup& setup, Archive& saved, const OutputFolde
   return progress;
 }
 
+/// Each rank holds all the bodies.
+void check_room_for_copies(const ClusterSource& source, Seating seating) {
+  const Footprint each{.on_the_leader = cluster_bytes_for_a_body - cluster::bytes_for_a_body,
+                       .divided = cluster::bytes_for_a_body * seating.ranks};
+  check_size(static_cast<double>(source.size), each.bytes(seating), source.table);
+}
+
 }  // namespace
 
 Summary run_cluster(Settings& settings, const RunOptions& options, Observer& observer) {
   const ChosenDevice device = choose_device(options, observer);
   ClusterModel model = read_cluster_model(settings, observer);
+  check_room_for_copies(model.source, device.seating());
   OutputFolder folder(settings, options, device, observer);
   if (folder.finished()) return *folder.finished();
 
