@@ -63,8 +63,8 @@ def is_clean(tool: str, run: str, programs: Path) -> bool:
         if run not in TESTS:
             command.append(f"--set=output.folder={folder}/out")
         if run == "md ranks":
-            # Its ranks are threads, each with a pool of memory. If their launches overlap, initcheck
-            # now and then takes an array that has been written for one that has not.
+            # Its ranks are threads, each with a pool of memory. If their launches overlap,
+            # initcheck now and then takes an array that has been written for one that has not.
             command.insert(0, "--force-blocking-launches")
         done = subprocess.run(
             ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9", *command],
