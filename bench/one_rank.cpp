@@ -10,10 +10,10 @@
 #include <cuda_runtime_api.h>
 #endif
 
-#include <chrono>
 #include <deque>
 #include <string>
 
+#include "core/stopwatch.hpp"
 #include "cpu/targets.hpp"
 #include "md/ranks/divided_engine.hpp"
 #include "md/simulation.hpp"
@@ -25,11 +25,6 @@ namespace warpstep {
 namespace {
 
 using namespace parallel;
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 /// What each transfer brought, in the order in which they were begun.
 struct Tape {
@@ -98,13 +93,13 @@ class Taped final : public Transport {
     // The copy's time is taken off, so no kernel may hide behind it.
     if (tape_.on_card) cudaDeviceSynchronize();
 #endif
-    const Clock::time_point start = Clock::now();
+    const Stopwatch stopwatch;
     const std::byte* next = tape_.parcels.at(played_++).data();
     for (const auto target : targets) {
       std::copy_n(next, target.size(), target.data());
       next += target.size();
     }
-    tape_.copying_seconds += seconds_since(start);
+    tape_.copying_seconds += stopwatch.seconds();
     return recording;
   }
 
@@ -135,9 +130,9 @@ Timing time_melt(const Configuration& melt, std::int64_t steps, const Device& de
   };
   const Traffic before = run_to(melting);
   tape.copying_seconds = 0;
-  const Clock::time_point start = Clock::now();
+  const Stopwatch stopwatch;
   const Traffic after = run_to(melting + steps);
-  return {seconds_since(start) - tape.copying_seconds,
+  return {stopwatch.seconds() - tape.copying_seconds,
           {after.messages - before.messages, after.bytes - before.bytes,
            after.collectives - before.collectives},
           simulation.measure().potential_energy};

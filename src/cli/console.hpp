@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/stopwatch.hpp"
 #include "run/node.hpp"
-#include "run/stopwatch.hpp"
 #include "warpstep/run.hpp"
 
 namespace warpstep::cli {
@@ -56,7 +56,7 @@ class Console : public Observer {
   bool bar_shown_ = false;
   std::set<std::string> said_;
 
-  run::Stopwatch clock_;
+  Stopwatch clock_;
   double first_seconds_ = 0;  ///< When progress was first heard of, and how far it was.
   std::int64_t first_done_ = -1;
   double shown_seconds_ = 0;

@@ -1,12 +1,12 @@
 #include "cluster/ranks.hpp"
 
 #include <array>
-#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <utility>
 #include <vector>
 
+#include "core/stopwatch.hpp"
 #include "core/take_oldest.hpp"
 #include "parallel/equal_share.hpp"
 #include "warpstep/error.hpp"
@@ -57,11 +57,11 @@ class LeadingEngine final : public Engine {
   }
 
   void advance(std::int64_t work, std::int64_t limit, const tune::Plan& plan) override {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     tune::Cost cost = crew_.order(Message::of(Errand::advance, work, limit, plan), [&] {
       return advance_together(*own_, crew_.ranks(), work, limit, plan);
     });
-    cost.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    cost.seconds = stopwatch.seconds();
     costs_.push_back(cost);
   }
 

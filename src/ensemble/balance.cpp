@@ -1,11 +1,12 @@
 #include "ensemble/balance.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <functional>
 #include <numeric>
 #include <tuple>
 #include <utility>
+
+#include "core/stopwatch.hpp"
 
 namespace warpstep::ensemble {
 
@@ -111,8 +112,7 @@ void recall_loans(Simulation& simulation, parallel::Communicator& ranks,
 /// Each batch is to take half of the time that is left. Once the least batch is too long for that,
 /// the turns get shorter, or all ranks would wait for the one that began a batch last.
 std::int64_t Shift::work(Simulation& simulation, double seconds, tune::Plan plan) {
-  using Watch = std::chrono::steady_clock;
-  const Watch::time_point start = Watch::now();
+  const Stopwatch stopwatch;
   auto& steps = std::get<std::int64_t>(plan.at("compact_every"));
   std::int64_t done = 0;
   for (double left = seconds; !simulation.arrived();) {
@@ -120,7 +120,7 @@ std::int64_t Shift::work(Simulation& simulation, double seconds, tune::Plan plan
     const tune::Cost cost = simulation.collect(true).value();
     done += cost.work;
     if (cost.seconds > 0) work_per_second_ = static_cast<double>(cost.work) / cost.seconds;
-    left = seconds - std::chrono::duration<double>(Watch::now() - start).count();
+    left = seconds - stopwatch.seconds();
     if (left < seconds / 128 + 50e-6) break;
     for (double next = cost.seconds / 2; next > left && steps > 4; next /= 4) steps /= 4;
   }

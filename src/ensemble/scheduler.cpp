@@ -1,10 +1,11 @@
 #include "ensemble/scheduler.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <utility>
+
+#include "core/stopwatch.hpp"
 
 namespace warpstep::ensemble {
 namespace {
@@ -114,14 +115,13 @@ bool Scheduler::turn_round() {
 }
 
 tune::Cost Scheduler::advance(std::int64_t work, const tune::Plan& plan) {
-  using Watch = std::chrono::steady_clock;
   plan_ = plan;
   tune::Cost cost;
   double turn_length = infinity;
   while (!arrived() && cost.work < work) {
     if (held_ != batch_) hold(batch_);  // No plan can change what this costs.
     unseen_ = true;
-    const Watch::time_point start = Watch::now();
+    const Stopwatch stopwatch;
     const std::int64_t steps_before = counts_.system_steps;
     if (turn_round()) turn_length = run_slices(work - cost.work, turn_length);
     // A look takes a step too. Where aims are closer than steps, it is all the work there is.
@@ -129,7 +129,7 @@ tune::Cost Scheduler::advance(std::int64_t work, const tune::Plan& plan) {
     do_chores();
     if (!turn_round()) ++batch_;
     cost.work += counts_.system_steps - steps_before;
-    cost.seconds += std::chrono::duration<double>(Watch::now() - start).count();
+    cost.seconds += stopwatch.seconds();
   }
   return cost;
 }

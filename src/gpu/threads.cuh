@@ -66,6 +66,16 @@ __device__ Number lane_sum(Number value, std::uint32_t lane_bits = 5) {
   return value;
 }
 
+/// The sum over this lane and those before it in its group.
+__device__ inline std::uint32_t lane_prefix(std::uint32_t value, std::uint32_t lane_bits = 5) {
+  const std::uint32_t lanes = 1U << lane_bits;
+  for (std::uint32_t distance = 1; distance < lanes; distance <<= 1) {
+    const std::uint32_t before = __shfl_up_sync(whole_warp, value, distance, lanes);
+    if ((warp_lane() & (lanes - 1)) >= distance) value += before;
+  }
+  return value;
+}
+
 __device__ inline std::uint32_t warp_max(std::uint32_t value) {
   for (std::uint32_t distance = 16; distance > 0; distance >>= 1) {
     value = max(value, __shfl_xor_sync(whole_warp, value, distance));

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <tuple>
 #include <utility>
 
+#include "core/stopwatch.hpp"
 #include "md/conversion.hpp"
 #include "md/convoy.hpp"
 #include "md/cpu/cpu_engine.hpp"
@@ -250,11 +250,11 @@ tune::Cost Simulation::run_with_interludes(const Batch& batch) {
     if (outcome.cost.failed) return cost.work > 0 ? cost : outcome.cost;
     cost += outcome.cost;
 
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     accept(outcome, batch.plan);
     if (step_ == from + to_ramp) follow_ramp();
     if (step_ == from + to_swap) swap_diameters();
-    cost.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    cost.seconds += stopwatch.seconds();
   } while (cost.work < batch.steps && !converged_);
   return cost;
 }

@@ -82,6 +82,8 @@ class Communicator {
     reduce({&value, 1}, reduction);
     return value;
   }
+  /// Whether it is so on every rank.
+  bool on_all(bool own) { return reduce(own ? 0 : 1, Reduction::max) == 0; }
   /// Takes a number for each rank, and returns each rank's number for this one.
   std::vector<std::int64_t> transpose(std::span<const std::int64_t> given);
   /// All ranks' messages on the leader, and none elsewhere.

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/stopwatch.hpp"
 #include "run/checkpoint_archive.hpp"
 #include "run/output_folder.hpp"
-#include "run/stopwatch.hpp"
 #include "warpstep/run.hpp"
 
 namespace warpstep::run {

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/stopwatch.hpp"
 #include "io/output_file.hpp"
 #include "run/checkpoint_files.hpp"
 #include "run/devices.hpp"
@@ -18,7 +19,6 @@
 #include "run/folder_contents.hpp"
 #include "run/folder_lock.hpp"
 #include "run/settings.hpp"
-#include "run/stopwatch.hpp"
 #include "warpstep/run.hpp"
 
 namespace warpstep::run {

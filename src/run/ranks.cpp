@@ -166,12 +166,12 @@ Summary together(const RunOptions& options, Observer& observer,
 bool same_everywhere(parallel::Communicator& ranks, std::string_view task) {
   parallel::Message leaders = parallel::Message::of(std::string(task));
   ranks.broadcast(leaders);
-  return ranks.reduce(leaders.take<std::string>() == task ? 0 : 1, parallel::Reduction::max) == 0;
+  return ranks.on_all(leaders.take<std::string>() == task);
 }
 
 void refuse_together(parallel::Communicator* ranks, const std::exception_ptr& own,
                      const std::string& for_the_others) {
-  const bool any = ranks != nullptr && ranks->reduce(own ? 1 : 0, parallel::Reduction::max) != 0;
+  const bool any = ranks != nullptr && !ranks->on_all(own == nullptr);
   if (own) std::rethrow_exception(own);
   if (any) throw InputError(for_the_others);
 }

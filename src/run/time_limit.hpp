@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "run/stopwatch.hpp"
+#include "core/stopwatch.hpp"
 #include "warpstep/run.hpp"
 
 namespace warpstep::run {

@@ -19,7 +19,9 @@ void divided(int count, cluster::System system, const cluster::Stage& stage, con
   system.precision = setting.precision;
   with_followers(
       count,
-      [&](parallel::Communicator& ranks) { return cluster::make_servant(setting.device, ranks); },
+      [&](parallel::Communicator& ranks, parallel::Trade /*trade*/) {
+        return cluster::make_servant(setting.device, ranks);
+      },
       [&](parallel::Communicator& ranks) {
         cluster::Simulation simulation(system, stage, setting.device, {}, &ranks);
         work(simulation, ranks);

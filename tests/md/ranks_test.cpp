@@ -28,19 +28,13 @@ class OnRanks : public OnDevice {
                       int threads = 1) {
     Device device = GetParam().device;
     if (auto* cpu = std::get_if<CpuDevice>(&device)) cpu->threads = threads;
-    on_ranks(count, [&](parallel::Communicator& ranks) {
-      if (!ranks.leads()) {
-        parallel::follow(ranks, [&](parallel::Trade trade) {
-          return trade == parallel::Trade::md ? md::ranks::make_servant(device, ranks)
-                                              : parallel::make_keeper(ranks);
-        });
-        return;
-      }
-      {
-        md::Simulation simulation(system, stage, GetParam().precision, device, nullptr, &ranks);
-        use(simulation);
-      }
-      parallel::release(ranks, {});
+    const auto hire = [&](parallel::Communicator& ranks, parallel::Trade trade) {
+      return trade == parallel::Trade::md ? md::ranks::make_servant(device, ranks)
+                                          : parallel::make_keeper(ranks);
+    };
+    with_followers(count, hire, [&](parallel::Communicator& ranks) {
+      md::Simulation simulation(system, stage, GetParam().precision, device, nullptr, &ranks);
+      use(simulation);
     });
   }
 

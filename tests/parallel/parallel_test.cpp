@@ -85,7 +85,9 @@ class Adder final : public Servant {
 };
 
 TEST(Ranks, AFollowersErrorReachesALeaderThatIsWaiting) {
-  const auto hire = [](Communicator& ranks) { return std::make_unique<Adder>(ranks); };
+  const auto hire = [](Communicator& ranks, Trade /*trade*/) {
+    return std::make_unique<Adder>(ranks);
+  };
   test::with_followers(4, hire, [](Communicator& ranks) {
     Crew crew(ranks, Trade::md);
     const auto add = [&](int failing) {

@@ -175,13 +175,13 @@ inline void on_ranks(int count, const std::function<void(parallel::Communicator&
 }
 
 /// The leader does the `work`, and each follower serves it with what `hire` gives that rank.
-inline void with_followers(
-    int count,
-    const std::function<std::unique_ptr<parallel::Servant>(parallel::Communicator&)>& hire,
-    const std::function<void(parallel::Communicator&)>& work) {
+inline void with_followers(int count,
+                           const std::function<std::unique_ptr<parallel::Servant>(
+                               parallel::Communicator&, parallel::Trade)>& hire,
+                           const std::function<void(parallel::Communicator&)>& work) {
   on_ranks(count, [&](parallel::Communicator& ranks) {
     if (!ranks.leads()) {
-      parallel::follow(ranks, [&](parallel::Trade /*trade*/) { return hire(ranks); });
+      parallel::follow(ranks, [&](parallel::Trade trade) { return hire(ranks, trade); });
       return;
     }
     work(ranks);

@@ -71,7 +71,7 @@ class DividedEngine final : public CardEngine<Real> {
     }
     division_.least_targets =
         1 + std::get<std::int64_t>(plan.at("pooled_pairs")) / (std::int64_t{job_.scheme.stars} + 1);
-    fits = ranks_.reduce(fits ? 0 : 1, parallel::Reduction::max) == 0;
+    fits = ranks_.on_all(fits);
     plan_ = fits ? plan : tune::Plan{};
     return fits;
   }

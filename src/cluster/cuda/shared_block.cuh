@@ -16,11 +16,7 @@ struct Numbering {
 /// The whole grid calls this, each thread with its own count.
 __device__ inline Numbering number_across_grid(std::uint32_t own, std::uint32_t* block_counts) {
   __shared__ std::uint32_t warp_counts[max_block_size / row_size];
-  std::uint32_t through = own;
-  for (std::uint32_t distance = 1; distance < row_size; distance <<= 1) {
-    const std::uint32_t lower = __shfl_up_sync(whole_warp, through, distance);
-    if (warp_lane() >= distance) through += lower;
-  }
+  std::uint32_t through = lane_prefix(own);
   if (warp_lane() == row_size - 1) warp_counts[warp_in_block()] = through;
   __syncthreads();
   for (std::uint32_t warp = 0; warp < warp_in_block(); ++warp) through += warp_counts[warp];

@@ -58,16 +58,6 @@ __device__ inline void count_in_cell(const CellTable& table, std::uint32_t parti
   table.places[particle] = {cell, rank};
 }
 
-/// The sum over this lane and those before it in its group.
-__device__ inline std::uint32_t lane_prefix(std::uint32_t value, std::uint32_t lane_bits = 5) {
-  const std::uint32_t lanes = 1U << lane_bits;
-  for (std::uint32_t distance = 1; distance < lanes; distance <<= 1) {
-    const std::uint32_t before = __shfl_up_sync(whole_warp, value, distance, lanes);
-    if ((warp_lane() & (lanes - 1)) >= distance) value += before;
-  }
-  return value;
-}
-
 /// Turns counts into starts, a chunk to a warp, and clears them. `starts[0]` is zero for good.
 __device__ inline void scan_cells(const CellTable table) {
   for (std::uint32_t chunk = warp_in_block() * gridDim.x + blockIdx.x;

@@ -19,15 +19,6 @@
 
 namespace warpstep::md::cuda {
 
-/// Reinterprets a velocity as a ghost's word, or back.
-template <class To, class From>
-__device__ To same_bits(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  memcpy(&to, &from, sizeof to);
-  return to;
-}
-
 /// The card sums, moves, sorts and packs, and tells the baths. The host carries each step's report
 /// to the other ranks. The members that hold a lambda for the card are public because CUDA asks
 /// that.
@@ -146,7 +137,7 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
     }
     locate_ghosts();
     if (plan_) sort_tiles();
-    return ranks_.reduce(plan_ ? 0 : 1, parallel::Reduction::max) == 0;
+    return ranks_.on_all(plan_.has_value());
   }
 
   void step(bool fresh) override {
@@ -239,7 +230,7 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
         rubs ? 2 : 1,
         [=] __device__(std::uint32_t number, Word * words) {
           words[0] = points[exports[number]].at;
-          if (rubs) words[1] = same_bits<Word>(motions[exports[number]].velocity);
+          if (rubs) words[1] = physics::same_bits<Word>(motions[exports[number]].velocity);
         },
         [&](auto /*move_on*/) {
           if (with_first_pass) launch_pass(Duty::inner);
@@ -247,7 +238,7 @@ class GpuPart final : public ranks::MachinePart<CardMachine, Real> {
         [=] __device__(std::uint32_t number, const Word* words) {
           const std::uint32_t place = ghosts[number];
           points[place] = {words[0], anchors[place].type};
-          if (rubs) motions[place].velocity = same_bits<Vec3<Real>>(words[1]);
+          if (rubs) motions[place].velocity = physics::same_bits<Vec3<Real>>(words[1]);
         });
   }
 

@@ -132,8 +132,7 @@ void check_room_for(int ranks, const State& state, double max_cutoff) {
   if (ranks <= most) return;
   throw InputError(
       fmt::format("On {} ranks, a domain would be thinner than the cutoff of {:g}. This box fits "
-                  "at most {:.0f} "
-                  "ranks: start no more, or use a larger system.",
+                  "at most {:.0f} ranks: start no more, or use a larger system.",
                   ranks, max_cutoff * state.units.length, most));
 }
 

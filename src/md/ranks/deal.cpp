@@ -38,7 +38,7 @@ Roster<Real> roster_of(const std::vector<std::uint32_t>& chosen, const State& st
   HostMachine host(1);
   const Indices names = HostMachine::upload(chosen);
   Roster<Real> roster{
-      .names = HostMachine::upload(chosen),
+      .names = {},  // They go ahead of it.
       .records = HostMachine::make<Record<Real>>(chosen.size()),
       .diameters = state.diameters.empty() ? Array<Real>() : HostMachine::make<Real>(chosen.size()),
       .roles = pick(host, wiring.roles, names),

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cmath>
 #include <utility>
 
+#include "core/stopwatch.hpp"
 #include "md/cpu/cpu_engine.hpp"
 #include "md/cuda/gpu_engine.hpp"
 #include "md/geometry.hpp"
@@ -25,10 +25,6 @@ constexpr double margin = 0.9;
 
 /// Enough to place a cut within a hundredth of a domain.
 constexpr std::size_t sample_size = 8192;
-
-double seconds_now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 }  // namespace
 
@@ -83,9 +79,10 @@ Outcome Member::advance(std::int64_t steps, const tune::Plan& plan) {
 
 template <class Work>
 double Member::seconds_for(Work work) {
-  const double start = seconds_now(), waited = ranks_.traffic().waiting_seconds;
+  const Stopwatch stopwatch;
+  const double waited = ranks_.traffic().waiting_seconds;
   work();
-  const double seconds = seconds_now() - start;
+  const double seconds = stopwatch.seconds();
   effort_.seconds += seconds - (ranks_.traffic().waiting_seconds - waited);
   return seconds;
 }

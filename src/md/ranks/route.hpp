@@ -28,9 +28,6 @@ struct OwnShare {
 
   OwnShare(const Shares& shares, int rank) : first(shares[rank]), size(shares[rank + 1] - first) {}
 
-  [[nodiscard]] WARPSTEP_INLINE bool holds(std::uint32_t entry) const {
-    return entry - first < size;
-  }
   /// From a place in a box to that among all entries.
   [[nodiscard]] WARPSTEP_INLINE std::uint32_t skip(std::uint32_t place) const {
     return place < first ? place : place + size;

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "cluster/force_sum.hpp"
+#include "core/stopwatch.hpp"
 #include "run/cluster/setup.hpp"
-#include "run/stopwatch.hpp"
 #include "run/tuning.hpp"
 #include "warpstep/tune/device.hpp"
 #include "warpstep/tune/driver.hpp"

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/stopwatch.hpp"
 #include "run/checkpoints.hpp"
 #include "run/cluster/fates.hpp"
 #include "run/cluster/outputs.hpp"
@@ -15,7 +16,6 @@
 #include "run/cluster/setup.hpp"
 #include "run/keys.hpp"
 #include "run/output_folder.hpp"
-#include "run/stopwatch.hpp"
 #include "run/tuning.hpp"
 #include "warpstep/tune/driver.hpp"
 

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <tuple>
 
+#include "core/stopwatch.hpp"
 #include "run/cluster/externals.hpp"
 #include "run/cluster/fates.hpp"
 #include "run/cluster/quantities.hpp"
 #include "run/keys.hpp"
-#include "run/stopwatch.hpp"
 #include "warpstep/tune/driver.hpp"
 
 namespace warpstep::run {

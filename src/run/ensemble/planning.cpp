@@ -1,11 +1,11 @@
 #include <utility>
 #include <variant>
 
+#include "core/stopwatch.hpp"
 #include "run/ensemble/quantities.hpp"
 #include "run/ensemble/run.hpp"
 #include "run/ensemble/setup.hpp"
 #include "run/host.hpp"
-#include "run/stopwatch.hpp"
 #include "run/tuning.hpp"
 #include "warpstep/tune/device.hpp"
 #include "warpstep/tune/sweep.hpp"

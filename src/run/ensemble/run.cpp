@@ -6,13 +6,13 @@
 #include <optional>
 #include <utility>
 
+#include "core/stopwatch.hpp"
 #include "run/checkpoints.hpp"
 #include "run/ensemble/outputs.hpp"
 #include "run/ensemble/quantities.hpp"
 #include "run/ensemble/setup.hpp"
 #include "run/ensemble/state.hpp"
 #include "run/output_folder.hpp"
-#include "run/stopwatch.hpp"
 #include "run/tuning.hpp"
 
 namespace warpstep::run {

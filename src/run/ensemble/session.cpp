@@ -8,12 +8,12 @@
 #include <tuple>
 #include <utility>
 
+#include "core/stopwatch.hpp"
 #include "ensemble/course.hpp"
 #include "run/ensemble/array_start.hpp"
 #include "run/ensemble/quantities.hpp"
 #include "run/ensemble/result_arrays.hpp"
 #include "run/ensemble/setup.hpp"
-#include "run/stopwatch.hpp"
 
 namespace warpstep::run {
 namespace {

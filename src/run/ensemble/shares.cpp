@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "core/stopwatch.hpp"
 #include "core/take_oldest.hpp"
 #include "run/plans.hpp"
-#include "run/stopwatch.hpp"
 
 namespace warpstep::run {
 namespace {

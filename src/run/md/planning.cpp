@@ -4,9 +4,9 @@
 
 #include <utility>
 
+#include "core/stopwatch.hpp"
 #include "md/cuda/propose.hpp"
 #include "run/md/setup.hpp"
-#include "run/stopwatch.hpp"
 #include "run/tuning.hpp"
 #include "warpstep/tune/device.hpp"
 #include "warpstep/tune/driver.hpp"

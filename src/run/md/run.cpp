@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "core/stopwatch.hpp"
 #include "run/checkpoints.hpp"
 #include "run/md/methods.hpp"
 #include "run/md/outputs.hpp"
@@ -16,7 +17,6 @@
 #include "run/md/state_archive.hpp"
 #include "run/md/trader.hpp"
 #include "run/output_folder.hpp"
-#include "run/stopwatch.hpp"
 #include "run/tuning.hpp"
 #include "warpstep/tune/driver.hpp"
 

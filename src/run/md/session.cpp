@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/stopwatch.hpp"
 #include "md/conversion.hpp"
 #include "md/particle_energies.hpp"
 #include "md/staging.hpp"
@@ -16,7 +17,6 @@
 #include "run/md/methods.hpp"
 #include "run/md/model.hpp"
 #include "run/md/setup.hpp"
-#include "run/stopwatch.hpp"
 #include "warpstep/tune/driver.hpp"
 
 namespace warpstep::run {

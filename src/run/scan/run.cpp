@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "core/stopwatch.hpp"
 #include "run/output_folder.hpp"
 #include "run/scan/dealer.hpp"
 #include "run/scan/folder.hpp"
@@ -15,7 +16,6 @@
 #include "run/scan/points_table.hpp"
 #include "run/scan/survey.hpp"
 #include "run/scan/tally.hpp"
-#include "run/stopwatch.hpp"
 
 namespace warpstep::run {
 namespace {
